@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Event is something that an agent reported. Its text is untrusted.
+type Event interface{ event() }
+
+// Began names the conversation, so that it can be resumed. It may repeat.
+type Began struct {
+	ConversationID string
+	Model          string
+}
+
+// Progress is a sign of life with nothing to show.
+type Progress struct{}
+
+// Text is one complete message to the person.
+type Text struct{ Text string }
+
+// Reasoning is one complete piece of the model's thinking.
+type Reasoning struct{ Text string }
+
+// ToolCall is the start of a tool's work.
+type ToolCall struct {
+	ID string
+	// Verb is "read", "search", "list", "run", "edit" or the tool's own name.
+	Verb string
+	// Target is the path, pattern or command. Paths inside the working
+	// directory are relative to it.
+	Target string
+}
+
+// ToolResult is the end of the [ToolCall] with the same ID.
+type ToolResult struct {
+	ID     string
+	Failed bool
+}
+
+// PermissionRequest blocks the turn until [Conversation.Decide] answers it.
+type PermissionRequest struct {
+	ID     string
+	Verb   string
+	Target string
+}
+
+// PermissionWithdrawn says that a [PermissionRequest] needs no answer any more.
+type PermissionWithdrawn struct{ ID string }
+
+// Notice is a remark by the CLI or the adapter, such as a retry or a cut line.
+type Notice struct{ Text string }
+
+// Quota is the subscription's use, as far as the agent reports it.
+type Quota struct{ Windows []QuotaWindow }
+
+// QuotaWindow is one rolling limit of a subscription.
+type QuotaWindow struct {
+	Length      time.Duration
+	UsedPercent float64
+	ResetsAt    time.Time
+}
+
+// Result ends a turn.
+type Result struct {
+	// Text is the final message.
+	Text string
+	// Structured is the answer to [Options.Schema], if the agent gave JSON. It
+	// has not been checked against the schema.
+	Structured json.RawMessage
+	// Usage is this turn's alone.
+	Usage Usage
+	// Failure is nil if the turn succeeded.
+	Failure *Failure
+}
+
+// Usage is what a turn consumed.
+type Usage struct {
+	// InputTokens leaves out CachedTokens, and includes writes to the cache.
+	InputTokens  int64
+	CachedTokens int64
+	OutputTokens int64
+	// CostUSD is the list price, or zero if the agent reports none.
+	CostUSD float64
+}
+
+func (Began) event()               {}
+func (Progress) event()            {}
+func (Text) event()                {}
+func (Reasoning) event()           {}
+func (ToolCall) event()            {}
+func (ToolResult) event()          {}
+func (PermissionRequest) event()   {}
+func (PermissionWithdrawn) event() {}
+func (Notice) event()              {}
+func (Quota) event()               {}
+func (Result) event()              {}
