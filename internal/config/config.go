@@ -1,0 +1,132 @@
+// Package config reads and edits the user's settings.
+//
+// A [Config] is built in three layers: the defaults, then config.yaml in the home folder, then
+// NIGHTSHIFT_* environment variables. Every key is declared once, in schema.go, and that tree
+// drives reading, overrides, printing, editing and the suggestions in errors. A Config that was
+// returned is valid as a whole; otherwise an [*Error] lists every problem with its line.
+package config
+
+import (
+	"strings"
+	"time"
+)
+
+// Config is the settings in effect.
+type Config struct {
+	// Path is the configuration file, and Exists says whether it is there.
+	Path   string
+	Exists bool
+
+	DefaultAgent string
+	// Agents holds every known agent, enabled or not, in order of preference.
+	Agents   []Agent
+	Projects []Project
+	Schedule Schedule
+	Run      Run
+	Budget   Budget
+	Review   Review
+	Digest   Digest
+	// Database is a postgres:// URL, or empty for SQLite in the home folder.
+	Database string
+}
+
+// Agent is the settings of one coding CLI.
+type Agent struct {
+	Name    string
+	Enabled bool
+	// Binary is an absolute path, or a name to look up in PATH. It defaults to Name.
+	Binary string
+	// Model is empty to leave the choice to the agent.
+	Model  string
+	Budget AgentBudget
+}
+
+// AgentBudget limits the use of one agent.
+type AgentBudget struct {
+	MaxRunsPerDay  int
+	MaxRunsPerWeek int
+	// ReservePercent is the share of the subscription that unattended work leaves unused.
+	ReservePercent int
+}
+
+// Project is a directory that is reviewed on the schedule.
+type Project struct {
+	Name string
+	// Path is absolute. It need not exist.
+	Path string
+	// Tasks is nil for all built-in tasks.
+	Tasks []string
+	// Agent is empty if any enabled agent will do.
+	Agent string
+}
+
+// Schedule says when unattended work may start.
+type Schedule struct {
+	Windows Windows
+	// IdleMinutes is how long the person must have left the agent alone. 0 turns the check off.
+	IdleMinutes int
+	// Morning is when the person wants their quota back.
+	Morning TimeOfDay
+}
+
+// Run limits the turns of a review.
+type Run struct {
+	TimeoutS int
+	StallS   int
+	Parallel int
+}
+
+// Timeout is the longest that one review turn may take.
+func (r Run) Timeout() time.Duration { return time.Duration(r.TimeoutS) * time.Second }
+
+// Stall is the longest that an agent may stay silent with no command running.
+func (r Run) Stall() time.Duration { return time.Duration(r.StallS) * time.Second }
+
+// Budget caps all unattended turns together. A token or dollar cap of 0 is no cap.
+type Budget struct {
+	MaxTurnsPerDay  int
+	MaxTokensPerDay int64
+	MaxUSDPerDay    float64
+}
+
+// Review shapes what reviews hand to the agent.
+type Review struct {
+	// SliceKB is how much code one turn gets.
+	SliceKB int
+	// Exclude holds doublestar globs of files to leave out.
+	Exclude []string
+	// Refute asks for a second opinion on HIGH findings.
+	Refute bool
+}
+
+// Digest says where the morning digest goes.
+type Digest struct {
+	// Dir is absolute.
+	Dir string
+}
+
+// AgentNames lists the known agents in their default order of preference.
+func AgentNames() []string { return []string{"claude", "codex"} }
+
+// Agent finds an agent by its name or by nightshift-cli's name for it, in any case.
+func (c *Config) Agent(name string) (Agent, bool) {
+	name = canonicalAgent(name)
+	for _, agent := range c.Agents {
+		if agent.Name == name {
+			return agent, true
+		}
+	}
+	return Agent{}, false
+}
+
+func canonicalAgent(name string) string {
+	if name = normalize(name); name == "claude_code" {
+		return "claude"
+	}
+	return name
+}
+
+// normalize folds the ways in which people write one key: Idle-Minutes is idle_minutes.
+func normalize(key string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+}
