@@ -1,0 +1,20 @@
+// Package proc supervises processes that outlive nightshift.
+//
+// Everything about a [Process] is in its folder, so whoever comes next can
+// [Adopt] it:
+//
+//	stdin     a FIFO that the process holds read-write, and so never sees closed
+//	stdout    the transcript, an append-only file
+//	stderr    another append-only file
+//	identity  its pid, its start time and its tag
+//	writing   present while a line on stdin may be incomplete
+//
+// The program runs only once its identity is on disk. Whenever nightshift is
+// killed, there is either no process or one that [Process.Stop] can find.
+//
+// A process's tree is what descends from it, what shares a session with a
+// member, and what carries its tag. The tag is a random number that every
+// descendant inherits, which is how orphans are found: on Linux in a resource
+// limit, on macOS in the environment. A program that sets out to escape can
+// shed it; containing those is the sandbox's job.
+package proc

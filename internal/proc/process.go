@@ -1,0 +1,154 @@
+package proc
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	stdinFile    = "stdin"
+	stdoutFile   = "stdout"
+	stderrFile   = "stderr"
+	identityFile = "identity"
+	writingFile  = "writing"
+
+	stderrTail = 8 << 10
+	// atomicWrite is the most that POSIX promises to put into a pipe all at once.
+	atomicWrite = 512
+)
+
+var (
+	// ErrExited is the error of a write to a process that has ended.
+	ErrExited = errors.New("the process has exited")
+	// ErrTorn means that an earlier write, perhaps by a nightshift that was
+	// killed, may have left half a line on stdin. Only a new process cures it.
+	ErrTorn = errors.New("an earlier write to the process was cut short")
+	// ErrDetached is the error of a read or write after [Process.Detach].
+	ErrDetached = errors.New("detached from the process")
+)
+
+// Process is a handle on a supervised process, safe for concurrent use. Only
+// one handle at a time may write to a process.
+type Process struct {
+	record
+	dir      string
+	writer   chan struct{}   // holds a token during a Write
+	reaped   chan struct{}   // nil unless the process is our child
+	attached context.Context // ends at Detach
+	detach   context.CancelFunc
+}
+
+// record is the content of the identity file.
+type record struct {
+	Identity
+	Tag tag `json:"tag"`
+}
+
+func newProcess(dir string, rec record) *Process {
+	p := &Process{record: rec, dir: dir, writer: make(chan struct{}, 1)}
+	p.attached, p.detach = context.WithCancel(context.Background())
+	return p
+}
+
+// Adopt takes over the process that was started in dir, alive or not. The error
+// is [os.ErrNotExist] if it never started.
+func Adopt(dir string) (*Process, error) {
+	data, err := os.ReadFile(filepath.Join(dir, identityFile))
+	if err != nil {
+		return nil, fmt.Errorf("adopt process: %w", err)
+	}
+	var rec record
+	if json.Unmarshal(data, &rec) != nil {
+		// The record was cut short, by a kill before the program ran or by a
+		// power cut after. Nothing runs, and the transcript is still of use.
+		rec = record{}
+	}
+	return newProcess(dir, rec), nil
+}
+
+// Write sends line and a newline to the process's stdin. It waits while the
+// pipe is full, until the process exits or ctx ends.
+func (p *Process) Write(ctx context.Context, line []byte) error {
+	if bytes.IndexByte(line, '\n') >= 0 {
+		return errors.New("a line for the process holds a newline")
+	}
+	select {
+	case p.writer <- struct{}{}:
+		defer func() { <-p.writer }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	proceed := func() error {
+		if err := p.interrupted(ctx); err != nil {
+			return err
+		}
+		if !p.Alive() {
+			return ErrExited
+		}
+		return nil
+	}
+	if err := proceed(); err != nil {
+		return err
+	}
+	flag := p.path(writingFile)
+	if _, err := os.Stat(flag); err == nil {
+		return ErrTorn
+	}
+
+	data := append(line[:len(line):len(line)], '\n')
+	if len(data) > atomicWrite {
+		if err := os.WriteFile(flag, nil, 0o600); err != nil {
+			return err
+		}
+	}
+	n, err := writeFIFO(p.path(stdinFile), data, proceed)
+	if n == 0 || n == len(data) {
+		return errors.Join(err, removeIfPresent(flag))
+	}
+	return err
+}
+
+// Stderr is the last 8 KiB of the process's standard error, trimmed.
+func (p *Process) Stderr() string {
+	file, err := os.Open(p.path(stderrFile))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	tail := make([]byte, min(size, stderrTail))
+	n, _ := file.ReadAt(tail, size-int64(len(tail)))
+	return strings.TrimSpace(strings.ToValidUTF8(string(tail[:n]), ""))
+}
+
+// Detach leaves the process running, and fails this handle's waiting and later
+// reads and writes with [ErrDetached].
+func (p *Process) Detach() error {
+	p.detach()
+	return nil
+}
+
+func (p *Process) interrupted(ctx context.Context) error {
+	if p.attached.Err() != nil {
+		return ErrDetached
+	}
+	return ctx.Err()
+}
+
+func (p *Process) path(name string) string {
+	return filepath.Join(p.dir, name)
+}
+
+func removeIfPresent(path string) error {
+	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,18 @@
+//go:build !linux && !darwin
+
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+)
+
+var errUnsupported = errors.New("nightshift runs processes on Linux and macOS only; on Windows, use WSL")
+
+func lookup(int) (entry, error)                           { return entry{}, errUnsupported }
+func processTable() ([]entry, error)                      { return nil, errUnsupported }
+func startDetached(*exec.Cmd, tag) (chan struct{}, error) { return nil, errUnsupported }
+func createFIFO(string) (*os.File, error)                 { return nil, errUnsupported }
+func writeFIFO(string, []byte, func() error) (int, error) { return 0, errUnsupported }
+func (tag) marks(int) bool                                { return false }
