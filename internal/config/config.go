@@ -17,6 +17,7 @@ type Config struct {
 	Path   string
 	Exists bool
 
+	// DefaultAgent is the agent that the user prefers, or else the first enabled one.
 	DefaultAgent string
 	// Agents holds every known agent, enabled or not, in order of preference.
 	Agents   []Agent
@@ -105,8 +106,13 @@ type Digest struct {
 	Dir string
 }
 
+const (
+	claude     = "claude"
+	claudeCode = "claude_code" // nightshift-cli's name for it
+)
+
 // AgentNames lists the known agents in their default order of preference.
-func AgentNames() []string { return []string{"claude", "codex"} }
+func AgentNames() []string { return []string{claude, "codex"} }
 
 // Agent finds an agent by its name or by nightshift-cli's name for it, in any case.
 func (c *Config) Agent(name string) (Agent, bool) {
@@ -120,8 +126,8 @@ func (c *Config) Agent(name string) (Agent, bool) {
 }
 
 func canonicalAgent(name string) string {
-	if name = normalize(name); name == "claude_code" {
-		return "claude"
+	if name = normalize(name); name == claudeCode {
+		return claude
 	}
 	return name
 }

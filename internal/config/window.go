@@ -3,12 +3,9 @@ package config
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
-
-	"nightshift/internal/text"
 )
 
 // Window is a part of every day by the local wall clock. Start is inside it and End is not. It
@@ -103,15 +100,4 @@ func (ws Windows) Between(from, to time.Time) []Span {
 	return spans
 }
 
-func (ws Windows) String() string { return strings.Join(ws.strings(), ", ") }
-
-func (ws Windows) strings() []string {
-	list := make([]string, len(ws))
-	for i, w := range ws {
-		list[i] = w.String()
-	}
-	return list
-}
-
-// quote shows a value from the user in a message.
-func quote(value string) string { return strconv.Quote(text.Line(value, 80)) }
+func (ws Windows) String() string { return strings.Join(stringsOf(ws), ", ") }

@@ -1,0 +1,164 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"nightshift/internal/text"
+)
+
+// cursor is a position in the schema while a file or a variable is read.
+type cursor struct {
+	source string
+	path   []string // in the schema's spelling
+	label  string   // in the user's spelling, for messages
+}
+
+func (c cursor) down(name, written string) cursor {
+	return cursor{c.source, append(slices.Clip(c.path), name), strings.TrimPrefix(c.label+"."+show(written), ".")}
+}
+
+func (l *loader) reject(at cursor, n *yaml.Node, format string, args ...any) {
+	l.report(place{at.source, n.Line}, at.label, format, args...)
+}
+
+// readKey reads n, found on the given line, into k. A key with no value keeps its default.
+func (l *loader) readKey(at cursor, k *key, n *yaml.Node, line int) {
+	n = resolve(n)
+	blank := isNull(n) && (!k.folder || n.Value != "~")
+	if !blank || k.isSection() {
+		l.written[strings.Join(at.path, ".")] = place{at.source, line}
+	}
+	switch {
+	case blank:
+	case isProjects(at.path):
+		l.readProjects(at, n)
+	case k.isSection():
+		l.readSection(at, k, n)
+	case k.isList():
+		l.readList(at, k, n)
+	default:
+		l.readValue(at, k, n)
+	}
+}
+
+func (l *loader) readSection(at cursor, k *key, n *yaml.Node) {
+	if n.Kind != yaml.MappingNode {
+		l.reject(at, n, `expected keys, found %s; write "key: value" lines, with keys from %s`,
+			describe(n), strings.Join(namesOf(k.keys), ", "))
+		return
+	}
+	seen := map[*key]*yaml.Node{}
+	for _, e := range entries(n) {
+		written := e.key.Value
+		child := k.child(written)
+		switch first := seen[child]; {
+		case child == nil:
+			l.readUnknown(at, k, e)
+		case first == nil:
+			seen[child] = e.key
+			l.readKey(at.down(child.name, written), child, e.value, e.key.Line)
+		case e.merged: // the mapping's own entry wins
+		case normalize(first.Value) == normalize(written):
+			l.reject(at.down("", written), e.key, "is given twice, first on line %d; keep one", first.Line)
+		default:
+			l.reject(at.down("", written), e.key, "means the same as %s on line %d; keep one", show(first.Value), first.Line)
+		}
+	}
+}
+
+func (l *loader) readUnknown(at cursor, k *key, e entry) {
+	written := e.key.Value
+	// nightshift-cli knows this provider but never runs it.
+	if l.agentsKey == keyProviders && k.name == keyAgents && normalize(written) == "copilot" {
+		unused := defaultAgent(written)
+		l.readKey(at.down(written, written), unused.schema(l.env), e.value, e.key.Line)
+		return
+	}
+	l.reject(at.down("", written), e.key, "%s", k.unknown(at.path, written))
+}
+
+func (l *loader) readList(at cursor, k *key, n *yaml.Node) {
+	items := n.Content
+	switch n.Kind {
+	case yaml.SequenceNode:
+	case yaml.ScalarNode:
+		for _, item := range splitList(n.Value) {
+			items = append(items, &yaml.Node{Kind: yaml.ScalarNode, Value: item, Line: n.Line})
+		}
+	default:
+		l.reject(at, n, "expected a list, found %s; write [first, second]", describe(n))
+		return
+	}
+	k.clear()
+	count := 0
+	for _, item := range items {
+		if item = resolve(item); !isNull(item) {
+			l.readValue(at, k, item)
+			count++
+		}
+	}
+	if count == 0 && k.needs != "" {
+		l.reject(at, n, "the list is empty; add %s", k.needs)
+	}
+}
+
+func (l *loader) readValue(at cursor, k *key, n *yaml.Node) {
+	if n.Kind != yaml.ScalarNode {
+		l.reject(at, n, "expected a single value, found %s; write one value, in quotes if it starts with [ or {", describe(n))
+	} else if err := k.set(scalarText(n)); err != nil {
+		l.reject(at, n, "%v", err)
+	}
+}
+
+func describe(n *yaml.Node) string {
+	switch n.Kind {
+	case yaml.MappingNode:
+		return "keys"
+	case yaml.SequenceNode:
+		return "a list"
+	default:
+		return quote(n.Value)
+	}
+}
+
+func (l *loader) readProjects(at cursor, n *yaml.Node) {
+	if n.Kind != yaml.SequenceNode {
+		l.reject(at, n, `expected a list, found %s; start each project with "- path: FOLDER"`, describe(n))
+		return
+	}
+	names, paths := map[string]int{}, map[string]int{}
+	for i, item := range n.Content {
+		if isNull(item) {
+			continue
+		}
+		at := cursor{at.source, []string{keyProjects, "NAME"}, fmt.Sprintf("%s[%d]", at.label, i)}
+		switch p := l.readProject(at, resolve(item)); {
+		case p.Path == "": // reported already
+		case paths[p.Path] != 0:
+			l.reject(at.down("", keyPath), item, "%s is also the project on line %d; keep one, and give it the tasks of both", quote(p.Path), paths[p.Path])
+		case names[p.Name] != 0:
+			l.reject(at.down("", keyName), item, "%s is also the name of the project on line %d; give one of them another name", quote(p.Name), names[p.Name])
+		default:
+			names[p.Name], paths[p.Path] = item.Line, item.Line
+			l.config.Projects = append(l.config.Projects, p)
+		}
+	}
+}
+
+func (l *loader) readProject(at cursor, n *yaml.Node) Project {
+	var p Project
+	before := len(l.problems)
+	l.readSection(at, p.schema(l.env), n)
+	if p.Path == "" && len(l.problems) == before {
+		l.reject(at.down("", keyPath), n, "is missing; add the project's folder, such as ~/code/shop")
+	}
+	if p.Name == "" && p.Path != "" {
+		p.Name = text.Line(filepath.Base(p.Path), 0)
+	}
+	return p
+}

@@ -1,0 +1,76 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nightshift/internal/text"
+)
+
+// unknown explains that section k, found at path, has no such key as written.
+func (k *key) unknown(path []string, written string) string {
+	switch {
+	case isProjects(path):
+		return "unknown project; " + suggest(written, namesOf(k.keys))
+	case !k.isSection():
+		return fmt.Sprintf("unknown key; %s is a value and has no keys", k.name)
+	}
+	written = normalize(written)
+	names := namesOf(k.keys)
+	noun := "key"
+	if slices.Equal(path, []string{keyAgents}) {
+		noun = "agent"
+	}
+	near, elsewhere := k.nearest(written), misplaced(path, written)
+	switch {
+	case near != "" && strings.HasSuffix("."+elsewhere, "."+written):
+		return fmt.Sprintf("unknown %s; did you mean %s, or %s?", noun, near, elsewhere)
+	case near != "":
+		return fmt.Sprintf("unknown %s; did you mean %s?", noun, near)
+	case strings.Contains(written, ".") && elsewhere != "":
+		return fmt.Sprintf("unknown %s; write each part of %s on a line of its own, indented under the one before", noun, elsewhere)
+	case elsewhere != "":
+		return fmt.Sprintf("unknown %s here; did you mean %s?", noun, elsewhere)
+	}
+	return fmt.Sprintf("unknown %s; use one of %s", noun, strings.Join(names, ", "))
+}
+
+// nearest is the spelling of one of k's keys that is nearest to written, or "".
+func (k *key) nearest(written string) string {
+	names := namesOf(k.keys)
+	for _, child := range k.keys {
+		if child.alias != "" {
+			names = append(names, child.alias)
+		}
+	}
+	return text.Nearest(written, names)
+}
+
+// misplaced is the dotted path of the key anywhere in the schema that written most likely means,
+// or "". A key below path wins over an equally likely one elsewhere.
+func misplaced(path []string, written string) string {
+	here := strings.Join(path, ".") + "."
+	var names []string
+	paths := map[string]string{}
+	for dotted, k := range blankSchema("NAME", nil).all() {
+		if dotted == written {
+			return dotted
+		}
+		if known, ok := paths[k.name]; !ok || !strings.HasPrefix(known, here) && strings.HasPrefix(dotted, here) {
+			names, paths[k.name] = append(names, k.name), dotted
+		}
+	}
+	return paths[text.Nearest(written, names)]
+}
+
+// suggest is the cure for a name that is not among the valid ones.
+func suggest(written string, valid []string) string {
+	if len(valid) == 0 {
+		return "none is configured"
+	}
+	if near := text.Nearest(written, valid); near != "" {
+		return "did you mean " + near + "?"
+	}
+	return "use one of " + strings.Join(valid, ", ")
+}
