@@ -1,0 +1,99 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// TreeEntry is a regular file or a submodule in a commit.
+type TreeEntry struct {
+	Path      string
+	ID        string // the blob, or the submodule's commit
+	Submodule bool
+}
+
+// Tree lists the files and submodules of a commit, given by its id. Symbolic
+// links are left out.
+func (r *Repo) Tree(ctx context.Context, commit string) ([]TreeEntry, error) {
+	var entries []TreeEntry
+	err := records(ctx, r.dir, []string{"ls-tree", "-r", "-z", "--", commit}, func(record string) error {
+		if entry, ok := parseTreeEntry(record); ok {
+			entries = append(entries, entry)
+		}
+		return nil
+	})
+	return entries, err
+}
+
+// parseTreeEntry reads "mode type id\tpath".
+func parseTreeEntry(record string) (TreeEntry, bool) {
+	head, path, _ := strings.Cut(record, "\t")
+	entry := TreeEntry{
+		Path:      path,
+		ID:        head[strings.LastIndexByte(head, ' ')+1:],
+		Submodule: strings.HasPrefix(head, submoduleMode),
+	}
+	return entry, entry.Submodule || strings.HasPrefix(head, "100")
+}
+
+// Blobs returns the content of blobs by id, as stored: no filter is applied.
+// It leaves out those over limit bytes and those that a partial clone lacks.
+func (r *Repo) Blobs(ctx context.Context, ids []string, limit int) (map[string][]byte, error) {
+	blobs := make(map[string][]byte, len(ids))
+	if len(ids) == 0 {
+		return blobs, nil
+	}
+	request := strings.NewReader(strings.Join(ids, "\n") + "\n")
+	err := stream(ctx, r.dir, []string{"cat-file", "--batch"}, request, func(out *bufio.Reader) error {
+		for _, id := range ids {
+			content, err := readBlob(out, limit)
+			if err != nil {
+				return err
+			}
+			if content != nil {
+				blobs[id] = content
+			}
+		}
+		return nil
+	})
+	return blobs, err
+}
+
+// readBlob reads "id type size\ncontent\n" or "id missing\n". It returns nil
+// for a blob that is missing or too large.
+func readBlob(out *bufio.Reader, limit int) ([]byte, error) {
+	header, err := out.ReadString('\n')
+	if err != nil || strings.HasSuffix(header, " missing\n") {
+		return nil, err
+	}
+	size, err := strconv.Atoi(header[strings.LastIndexByte(header, ' ')+1 : len(header)-1])
+	if err != nil || size < 0 {
+		return nil, fmt.Errorf("git cat-file answered %q", header)
+	}
+	if size > limit {
+		_, err := out.Discard(size + 1)
+		return nil, err
+	}
+	content := make([]byte, size+1)
+	_, err = io.ReadFull(out, content)
+	return content[:size], err
+}
+
+// BlobID returns the id that content has in the repository that the id like
+// comes from, whose length tells SHA-1 from SHA-256.
+func BlobID(content []byte, like string) string {
+	sum := sha1.New()
+	if len(like) == hex.EncodedLen(sha256.Size) {
+		sum = sha256.New()
+	}
+	fmt.Fprintf(sum, "blob %d\x00", len(content))
+	sum.Write(content)
+	return hex.EncodeToString(sum.Sum(nil))
+}

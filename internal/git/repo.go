@@ -1,0 +1,94 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// Repo is a working tree as seen from one of its folders. Listings cover that
+// folder alone, and their paths are slash-separated and relative to it.
+type Repo struct {
+	dir   string
+	depth int // how many folders dir lies below the top
+}
+
+// Open finds the working tree that holds dir. A bare repository has none, and
+// is ErrNotRepository like any plain folder.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	out, err := output(ctx, dir, "rev-parse", "--is-inside-work-tree", "--show-cdup")
+	if err != nil {
+		return nil, err
+	}
+	inside, up, _ := strings.Cut(out, "\n")
+	if inside != "true" {
+		return nil, notRepository(dir)
+	}
+	return &Repo{dir: dir, depth: strings.Count(up, "../")}, nil
+}
+
+// Root returns the real path of the top of the working tree that holds dir.
+func Root(ctx context.Context, dir string) (string, error) {
+	root, err := output(ctx, dir, "rev-parse", "--show-toplevel")
+	return filepath.FromSlash(root), err
+}
+
+// AtRoot reports whether the folder is the top of its working tree.
+func (r *Repo) AtRoot() bool { return r.depth == 0 }
+
+// Ignored reports whether the repository's ignore rules cover the folder itself.
+func (r *Repo) Ignored(ctx context.Context) (bool, error) {
+	if r.AtRoot() {
+		return false, nil
+	}
+	// Asked about ".", git would apply the rules for what is inside the folder.
+	_, err := output(ctx, r.dir, "check-ignore", "--quiet", "--no-index", "--", "../"+filepath.Base(r.dir))
+	if answeredNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MergeBase returns the id of the newest commit that ref and HEAD share.
+func (r *Repo) MergeBase(ctx context.Context, ref string) (string, error) {
+	commit, err := r.resolve(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	head, err := r.resolve(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	base, err := output(ctx, r.dir, "merge-base", commit, head)
+	if answeredNo(err) {
+		return "", r.explain(ctx, fmt.Errorf("%q has %w", ref, ErrNoMergeBase), "name a branch that this one started from")
+	}
+	return base, err
+}
+
+func (r *Repo) resolve(ctx context.Context, ref string) (string, error) {
+	unknown := fmt.Errorf("%q: %w", ref, ErrUnknownRef)
+	// A leading "-" would be an option and a leading "^" a negation.
+	if ref == "" || ref[0] == '-' || ref[0] == '^' || strings.ContainsRune(ref, 0) {
+		return "", fmt.Errorf("%w; name one such as main or HEAD~3", unknown)
+	}
+	id, err := output(ctx, r.dir, "rev-parse", "--quiet", "--verify", ref+"^{commit}")
+	switch {
+	case answeredNo(err) && ref == "HEAD":
+		return "", fmt.Errorf("%w; the current branch needs a first commit", unknown)
+	case answeredNo(err):
+		return "", r.explain(ctx, unknown, "check the spelling, or fetch it")
+	default:
+		return id, err
+	}
+}
+
+// explain adds the cure to an error about missing history: the given one,
+// unless the clone is shallow, which is then the likelier cause.
+func (r *Repo) explain(ctx context.Context, err error, cure string) error {
+	if shallow, _ := output(ctx, r.dir, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+		return fmt.Errorf("%w; %w", err, ErrShallow)
+	}
+	return fmt.Errorf("%w; %s", err, cure)
+}
