@@ -2,7 +2,10 @@
 // answer, checks them against the code, and recognises one that was seen before.
 package finding
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // Finding is one problem at one place.
 type Finding struct {
@@ -18,6 +21,14 @@ type Finding struct {
 	// Verified is true if File and Line exist in the code that was reviewed.
 	Verified bool    `json:"verified"`
 	Code     Excerpt `json:"code,omitzero"`
+}
+
+// Place is "file:line", "file" or "", as far as the finding says where it is.
+func (f Finding) Place() string {
+	if f.File == "" || f.Line <= 0 {
+		return f.File
+	}
+	return f.File + ":" + strconv.Itoa(f.Line)
 }
 
 // Excerpt is the code around a finding.
