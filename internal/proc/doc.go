@@ -12,9 +12,9 @@
 // The program runs only once its identity is on disk. Whenever nightshift is
 // killed, there is either no process or one that [Process.Stop] can find.
 //
-// A process's tree is what descends from it, what shares a session with a
-// member, and what carries its tag. The tag is a random number that every
-// descendant inherits, which is how orphans are found: on Linux in a resource
-// limit, on macOS in the environment. A program that sets out to escape can
-// shed it; containing those is the sandbox's job.
+// A process's tree is whatever is in its session or carries its tag, and what
+// descends from those. The tag is a random number that every descendant
+// inherits, which is how orphans are found: on Linux in a resource limit, on
+// macOS in the environment. A program that sets out to escape can shed it;
+// containing those is the sandbox's job.
 package proc

@@ -67,7 +67,7 @@ func TestAnyTranscriptReadsBackFromAnyLine(t *testing.T) {
 		}
 		written = append(written, []byte("unterminated"))
 		p := finished(t, bytes.Join(written, []byte("\n")))
-		lines := follow(t, p, 0)
+		lines := follow(t, p)
 		for _, want := range written {
 			kept := min(len(want), MaxLine)
 			line := wantLine(t, lines, string(want[:kept]))
@@ -97,7 +97,7 @@ func TestHugeLineIsCutInBoundedMemory(t *testing.T) {
 
 func TestLongTranscriptAllocatesNextToNothing(t *testing.T) {
 	const count = 100_000
-	lines := follow(t, finished(t, bytes.Repeat(append(make([]byte, 999), '\n'), count)), 0)
+	lines := follow(t, finished(t, bytes.Repeat(append(make([]byte, 999), '\n'), count)))
 	used := allocatedBy(func() {
 		for range count {
 			must(lines.Next(t.Context()))
@@ -123,13 +123,11 @@ func TestWatchAnnouncesWrites(t *testing.T) {
 
 func TestWaitingReaderSeesAnAdoptedProcessDie(t *testing.T) {
 	p, _ := start(t, roleSpec("echo"))
-	lines := follow(t, must(Adopt(p.dir)), 0)
+	lines := follow(t, must(Adopt(p.dir)))
 	lines.waits = quickPolls - 1
-	go func() {
-		must(0, p.Write(context.Background(), []byte("hello")))
-	}()
+	must(0, p.Write(t.Context(), []byte("hello")))
 	wantLine(t, lines, "hello")
-	p.signal(syscall.SIGKILL)
+	go p.signal(syscall.SIGKILL)
 	wantEOF(t, lines)
 }
 

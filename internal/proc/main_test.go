@@ -130,12 +130,12 @@ func start(tb testing.TB, spec Spec) (*Process, *Lines) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return p, follow(tb, p, 0)
+	return p, follow(tb, p)
 }
 
-func follow(tb testing.TB, p *Process, offset int64) *Lines {
+func follow(tb testing.TB, p *Process) *Lines {
 	tb.Helper()
-	lines := must(p.Lines(offset))
+	lines := must(p.Lines(0))
 	tb.Cleanup(func() {
 		lines.Close()
 		stop(tb, p, 0)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -102,7 +103,7 @@ func (p *Process) Write(ctx context.Context, line []byte) error {
 		return ErrTorn
 	}
 
-	data := append(line[:len(line):len(line)], '\n')
+	data := slices.Concat(line, []byte("\n"))
 	if len(data) > atomicWrite {
 		if err := os.WriteFile(flag, nil, 0o600); err != nil {
 			return err

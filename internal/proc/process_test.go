@@ -77,7 +77,7 @@ func TestRefusedWritesSendNothing(t *testing.T) {
 
 func TestDetach(t *testing.T) {
 	p, result := blockedWrite(t.Context(), t)
-	lines := follow(t, p, 0)
+	lines := follow(t, p)
 	must(0, p.Detach())
 	wantErr(t, <-result, ErrDetached)
 	_, err := lines.Next(t.Context())

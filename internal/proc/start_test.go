@@ -58,7 +58,7 @@ func TestOurDescriptorsAreNotInherited(t *testing.T) {
 	must(0, nightshift.Run())
 
 	p := must(Adopt(dir))
-	lines := follow(t, p, 0)
+	lines := follow(t, p)
 	must(0, p.Write(t.Context(), []byte("from the FIFO")))
 	wantLine(t, lines, "from the FIFO")
 }
@@ -120,16 +120,16 @@ func TestKilledDuringStart(t *testing.T) {
 		if _, err := Adopt(dir); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("Adopt: %v, want ErrNotExist", err)
 		}
-		wantLine(t, follow(t, must(Start(dir, shellSpec("echo again"))), 0), "again")
+		wantLine(t, follow(t, must(Start(dir, shellSpec("echo again")))), "again")
 	})
 	t.Run("after the record", func(t *testing.T) {
 		dir, _ := killedAfter(t, "save")
-		wantEOF(t, follow(t, must(Adopt(dir)), 0))
+		wantEOF(t, follow(t, must(Adopt(dir))))
 	})
 	t.Run("after the program began", func(t *testing.T) {
 		dir, launched := killedAfter(t, "release")
 		p := must(Adopt(dir))
-		lines := follow(t, p, 0)
+		lines := follow(t, p)
 		must(0, p.Write(t.Context(), []byte("adopted")))
 		wantLine(t, lines, "adopted")
 		stop(t, p, patience)
@@ -141,17 +141,16 @@ func TestTornRecordStillGivesTheTranscript(t *testing.T) {
 	p, lines := start(t, shellSpec("echo kept"))
 	wantLine(t, lines, "kept")
 	must(0, os.Truncate(p.path(identityFile), 5))
-	lines = follow(t, must(Adopt(p.dir)), 0)
+	lines = follow(t, must(Adopt(p.dir)))
 	wantLine(t, lines, "kept")
 	wantEOF(t, lines)
 }
 
 func TestSpawn(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "logs", "daemon.log")
-	want := ""
-	for _, word := range []string{"first", "second"} {
-		must(0, Spawn("/bin/sh", []string{"-c", `read -r _; echo "$WORD"; echo done >&2`}, []string{"WORD=" + word}, log))
-		want += word + "\ndone\n"
+	for i := range 2 {
+		must(0, Spawn("/bin/sh", []string{"-c", `read -r _; echo "$WORD"; echo done >&2`}, []string{"WORD=hello"}, log))
+		want := strings.Repeat("hello\ndone\n", i+1)
 		await(t, "the log is written", func() bool { return string(must(os.ReadFile(log))) == want })
 	}
 	if mode := must(os.Stat(log)).Mode(); mode != 0o600 {

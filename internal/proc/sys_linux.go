@@ -61,6 +61,11 @@ func processTable() ([]entry, error) {
 	}
 	table := make([]entry, 0, len(pids))
 	for _, pid := range pids {
+		// Kernel threads, often most of the list, have no session. Asking for it
+		// is far cheaper than reading a status.
+		if session, _ := unix.Getsid(pid); session == 0 {
+			continue
+		}
 		if e, err := lookup(pid); err == nil {
 			table = append(table, e)
 		}

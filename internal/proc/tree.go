@@ -37,8 +37,8 @@ func (p *Process) Busy() bool {
 	if err != nil {
 		return false
 	}
-	tree := gather(table, func(e entry) bool { return e.Identity == p.Identity }, false)
-	return slices.ContainsFunc(tree, func(e entry) bool { return e.session != p.PID })
+	tree := withDescendants(table, func(e entry) bool { return e.Identity == p.Identity })
+	return slices.ContainsFunc(tree, func(e entry) bool { return !e.zombie && e.session != p.PID })
 }
 
 // Stop sends SIGTERM to the process's tree, and SIGKILL to what is left after
@@ -91,44 +91,36 @@ func (p *Process) members(known []Identity) ([]Identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	isRoot := func(e entry) bool {
+	tree := withDescendants(table, func(e entry) bool {
 		return slices.Contains(known, e.Identity) || p.Tag != 0 && p.Tag.marks(e.PID)
+	})
+	// The session counts only while it has a member, or its id may be reused.
+	inSession := func(e entry) bool { return e.session == p.PID }
+	if slices.ContainsFunc(tree, inSession) {
+		tree = withDescendants(table, func(e entry) bool { return inSession(e) || slices.Contains(tree, e) })
 	}
 	var ids []Identity
-	for _, e := range gather(table, isRoot, true) {
-		if e.PID != os.Getpid() { // an agent may run nightshift to stop itself
+	for _, e := range tree {
+		if !e.zombie && e.PID != os.Getpid() { // an agent may run nightshift to stop itself
 			ids = append(ids, e.Identity)
 		}
 	}
 	return ids, nil
 }
 
-// gather returns the living roots and their descendants, parents first, and
-// optionally everything that shares a session with one of those. A session
-// counts only through a member, since the id of an empty one can be reused.
-func gather(table []entry, isRoot func(entry) bool, bySession bool) []entry {
-	var found []entry
-	children, sessions := map[int][]entry{}, map[int][]entry{}
+// withDescendants returns the roots in table and all that descends from them.
+func withDescendants(table []entry, isRoot func(entry) bool) []entry {
+	var tree []entry
+	children := map[int][]entry{}
 	for _, e := range table {
 		if isRoot(e) {
-			found = append(found, e)
-			continue
-		}
-		children[e.parent] = append(children[e.parent], e)
-		if bySession && e.session > 0 {
-			sessions[e.session] = append(sessions[e.session], e)
+			tree = append(tree, e)
+		} else {
+			children[e.parent] = append(children[e.parent], e)
 		}
 	}
-	seen := map[int]bool{}
-	for i := 0; i < len(found); i++ {
-		member := found[i]
-		for _, e := range slices.Concat(children[member.PID], sessions[member.session]) {
-			if !seen[e.PID] {
-				seen[e.PID] = true
-				found = append(found, e)
-			}
-		}
-		delete(sessions, member.session)
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, children[tree[i].PID]...)
 	}
-	return slices.DeleteFunc(found, func(e entry) bool { return e.zombie })
+	return tree
 }
