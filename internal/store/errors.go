@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+var (
+	// ErrNotFound means that no row has the id asked for.
+	ErrNotFound = errors.New("not found")
+	// ErrFenced means that the job has changed hands since the caller read it.
+	ErrFenced = errors.New("another process has taken over the job")
+)
+
+// Error is a failure of the database, and no fault of the work that used it.
+type Error struct{ Err error }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func (e *Error) Error() string { return "database: " + e.Err.Error() + e.cure() }
+
+func (e *Error) cure() string {
+	cause, ok := errors.AsType[*sqlite.Error](e.Err)
+	if !ok {
+		return ""
+	}
+	const primaryCode = 0xff
+	switch cause.Code() & primaryCode {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		return "; if the disk is full, free some space and run the command again"
+	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+		return "; restore the file from a backup, or move it away to start afresh"
+	}
+	return ""
+}
+
+func wrap(err error) error {
+	switch {
+	case err == nil, errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, sql.ErrNoRows):
+		return ErrNotFound
+	}
+	return &Error{Err: err}
+}

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Every start compares only schemaVersion, so a River release with a new
+// migration needs a new migration here too. A test holds both numbers true.
+const (
+	schemaVersion = 1
+	riverVersion  = 8
+)
+
+// migrationLockID is an arbitrary key for PostgreSQL's advisory locks.
+const migrationLockID = 0x6e69676874
+
+func (s *Store) migrate(ctx context.Context) error {
+	// An error here is a database with no tables yet, or one that comes up again below.
+	version, _ := one(ctx, s.Queries, scanValue[int64], `SELECT max(version_id) FROM goose_db_version`)
+	switch {
+	case version == schemaVersion:
+		return nil
+	case version > schemaVersion:
+		return fmt.Errorf("a newer nightshift wrote it (schema %d; this one knows %d): upgrade nightshift", version, schemaVersion)
+	}
+
+	dialect, prepare := goose.DialectSQLite3, s.prepareSQLite
+	if s.file == "" {
+		dialect, prepare = goose.DialectPostgres, s.preparePostgres
+	}
+	unlock, err := prepare(ctx)
+	if err != nil {
+		return wrap(err)
+	}
+	defer unlock()
+	return wrap(s.apply(ctx, dialect))
+}
+
+// apply runs River's migrations first, so that our version vouches for both.
+func (s *Store) apply(ctx context.Context, dialect goose.Dialect) error {
+	queue, err := rivermigrate.New(s.RiverDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	if _, err := queue.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return err
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, s.pool, files)
+	if err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+func (s *Store) prepareSQLite(ctx context.Context) (unlock func(), err error) {
+	lock := flock.New(s.file + ".lock")
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	if _, err := s.pool.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+		lock.Close()
+		return nil, err
+	}
+	return func() { lock.Close() }, nil
+}
+
+func (s *Store) preparePostgres(ctx context.Context) (unlock func(), err error) {
+	tx, err := s.pool.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { _ = tx.Rollback() } // the lock ends with the transaction
+	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLockID); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}

@@ -1,0 +1,129 @@
+// Package store is the database: the only state that nightshift's processes share.
+//
+// One schema and one set of queries serve SQLite and PostgreSQL. A [Store] runs
+// each query alone; [Store.InTx] runs several as one. Every failure of the
+// database itself is an [*Error].
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // registers "pgx"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	_ "modernc.org/sqlite" // registers "sqlite"
+)
+
+// Store is an open database.
+type Store struct {
+	Queries
+	pool *sql.DB
+	// file is the SQLite file, or empty for PostgreSQL.
+	file string
+}
+
+// Tx is a transaction. While it is open, its goroutine must not use the [Store]:
+// SQLite has one connection.
+type Tx struct {
+	Queries
+	// SQL lets River add its rows to the same transaction.
+	SQL *sql.Tx
+}
+
+// Open connects to the PostgreSQL database at postgresURL or, if that is empty,
+// to the SQLite file in home, and brings its schema up to date.
+func Open(ctx context.Context, home, postgresURL string) (*Store, error) {
+	var s Store
+	var err error
+	if postgresURL == "" {
+		s.file = filepath.Join(home, "nightshift.db")
+		s.pool, err = openSQLite(s.file)
+	} else {
+		s.pool, err = sql.Open("pgx", postgresURL)
+	}
+	if err != nil {
+		return nil, wrap(err)
+	}
+	s.db = s.pool
+	if err := s.migrate(ctx); err != nil {
+		s.pool.Close()
+		return nil, fmt.Errorf("opening %s: %w", s.Name(), err)
+	}
+	return &s, nil
+}
+
+func openSQLite(file string) (*sql.DB, error) {
+	// SQLite would create the file readable by all, and it holds source code.
+	if _, err := os.Stat(file); err != nil {
+		if err := createPrivate(file); err != nil {
+			return nil, err
+		}
+	}
+	options := url.Values{
+		"_pragma": {"busy_timeout(30000)", "foreign_keys(1)", "synchronous(NORMAL)"},
+		"_txlock": {"immediate"},
+	}
+	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(file), RawQuery: options.Encode()}
+	pool, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(1) // River's advice: its writers would otherwise lock each other out
+	return pool, nil
+}
+
+func createPrivate(file string) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(file, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// Name says which database this is, without any password.
+func (s *Store) Name() string {
+	if s.file == "" {
+		return "the PostgreSQL database"
+	}
+	return s.file
+}
+
+// Close releases the connections.
+func (s *Store) Close() error { return wrap(s.pool.Close()) }
+
+// RiverDriver lets River keep its queue in this database.
+func (s *Store) RiverDriver() riverdriver.Driver[*sql.Tx] {
+	if s.file == "" {
+		return riverdatabasesql.New(s.pool)
+	}
+	return riversqlite.New(s.pool)
+}
+
+// InTx commits what fn wrote if it returns nil, and nothing otherwise.
+func (s *Store) InTx(ctx context.Context, fn func(*Tx) error) error {
+	tx, err := s.pool.BeginTx(ctx, nil)
+	if err != nil {
+		return wrap(err)
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := fn(&Tx{Queries: Queries{db: tx}, SQL: tx}); err != nil {
+		return err
+	}
+	return wrap(tx.Commit())
+}
+
+// Lock makes other transactions that take the same lock wait for this one.
+// SQLite's transactions already exclude each other; PostgreSQL's do not.
+func (tx *Tx) Lock(ctx context.Context, name string) error {
+	_, err := tx.next(ctx, "lock "+name)
+	return err
+}
