@@ -1,0 +1,137 @@
+package deadlinks
+
+import (
+	"bytes"
+	"html"
+	"path"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+var (
+	// Code that a generator sets apart, where Markdown sees plain text.
+	generatorCode = lazyRegexp(`(?s)\{%-? *(?:highlight|comment)\b.*?(?:\{%-? *end(?:highlight|comment) *-?%\}|\z)|\{/\*.*?(?:\*/\}|\z)`)
+	// Text that a generator pulls in from elsewhere, headings and all.
+	inclusion = lazyRegexp(`^\s*(?:\{\{[#<%]|\{%|-+8<-+|::: +\w+\.\w|<!-- *@include|import .* from |\{!|` + "```+" + `\{(?:include|eval-rst)|!include)`)
+)
+
+func (p *page) readMarkdown(source string) {
+	if containsAny(source, "{%", "{/*") {
+		source = generatorCode().ReplaceAllStringFunc(source, blank)
+	}
+	bytes := []byte(source)
+	document, complete := parseMarkdown(bytes)
+	p.openEnded = !complete
+	reader := markdownReader{page: p, source: bytes, definitions: map[string]*ast.LinkReferenceDefinition{}}
+	_ = ast.Walk(document, reader.visit) // visit never fails
+	for _, use := range reader.uses {
+		if definition := reader.definitions[use.label]; definition != nil {
+			reader.addLink(definition.Destination, definition.Pos(), use.image)
+			delete(reader.definitions, use.label)
+		}
+	}
+	for line := range strings.Lines(source) {
+		p.anchors.addDeclared(line)
+		if start := strings.TrimSpace(line); start != "" && strings.ContainsRune("{-:<i`!", rune(start[0])) && inclusion().MatchString(start) {
+			p.openEnded = true
+		}
+	}
+}
+
+type markdownReader struct {
+	*page
+	source      []byte
+	definitions map[string]*ast.LinkReferenceDefinition
+	uses        []referenceUse
+}
+
+type referenceUse struct {
+	label string
+	image bool
+}
+
+func (r *markdownReader) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	if !entering {
+		return ast.WalkContinue, nil
+	}
+	switch n := node.(type) {
+	case *ast.Heading:
+		r.anchors.addHeading(r.plainText(n))
+	case *ast.Link:
+		r.readLink(n, n.Destination, n.Reference, false)
+	case *ast.Image:
+		r.readLink(n, n.Destination, n.Reference, true)
+	case *ast.LinkReferenceDefinition:
+		label := util.ToLinkReference(n.Label)
+		if r.definitions[label] == nil && !strings.HasPrefix(label, "^") { // else a footnote
+			r.definitions[label] = n
+		}
+	case *ast.RawHTML:
+		r.readMarkup(n.Segments.Sliced(0, n.Segments.Len()))
+	case *ast.HTMLBlock:
+		lines := n.Lines().Sliced(0, n.Lines().Len())
+		if n.HasClosure() {
+			lines = append(lines, n.ClosureLine)
+		}
+		r.readMarkup(lines)
+	}
+	return ast.WalkContinue, nil
+}
+
+func (r *markdownReader) readLink(n ast.Node, target []byte, reference *ast.ReferenceLink, image bool) {
+	if reference != nil {
+		r.uses = append(r.uses, referenceUse{util.ToLinkReference(reference.Value), image})
+		return
+	}
+	start := max(n.Pos(), 0)
+	if start > 0 && util.IsAlphaNumeric(r.source[start-1]) && path.Ext(string(target)) == "" && !bytes.ContainsAny(target, "/#") {
+		return // handlers[i](x), in prose or in a formula
+	}
+	r.addLink(target, start, image)
+}
+
+// addLink notes a link that starts at offset. Its target may be lines later.
+func (r *markdownReader) addLink(target []byte, offset int, image bool) {
+	offset += max(bytes.Index(r.source[offset:min(offset+maxTargetBytes, len(r.source))], target), 0)
+	r.links = append(r.links, link{target: unescape(target), offset: offset, image: image})
+}
+
+func (r *markdownReader) readMarkup(lines []text.Segment) {
+	if len(lines) == 0 {
+		return
+	}
+	// What lies between the lines, such as the > of a quotation, is no markup.
+	start := lines[0].Start
+	markup := []byte(blank(string(r.source[start:lines[len(lines)-1].Stop])))
+	for _, line := range lines {
+		copy(markup[line.Start-start:], r.source[line.Start:line.Stop])
+	}
+	r.readHTML(string(markup), start)
+}
+
+// plainText is what a browser shows of a heading.
+func (r *markdownReader) plainText(parent ast.Node) string {
+	var out strings.Builder
+	_ = ast.Walk(parent, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
+		if !entering || node.Kind() == ast.KindImage {
+			return ast.WalkSkipChildren, nil
+		}
+		switch n := node.(type) {
+		case *ast.Text:
+			if n.IsRaw() {
+				out.Write(n.Value(r.source))
+			} else {
+				out.WriteString(unescape(n.Value(r.source)))
+			}
+		case *ast.AutoLink:
+			out.Write(n.Label(r.source))
+		}
+		return ast.WalkContinue, nil
+	})
+	return out.String()
+}
+
+func unescape(s []byte) string { return html.UnescapeString(string(util.UnescapePunctuations(s))) }

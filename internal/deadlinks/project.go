@@ -1,0 +1,142 @@
+package deadlinks
+
+import (
+	"bytes"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// project is what is known of the whole tree. What only a dead link needs is
+// worked out when the first one is met.
+type project struct {
+	tree  Tree
+	paths []string
+	pages map[string]*page
+	sites map[string]bool // folders from which a generator makes a site
+
+	names      func() names
+	generated  func() ignoreRules
+	lineCounts sync.Map // of func() int, by path
+}
+
+// names finds things without knowing their folder.
+type names struct {
+	byBase   map[string][]string // files and folders by lower-case base name
+	children map[string][]string // base names by folder
+	routes   map[string]bool     // the last segment of any page's address
+}
+
+func newProject(tree Tree, pages []*page) *project {
+	p := &project{tree: tree, paths: tree.Paths(), pages: make(map[string]*page, len(pages)), sites: map[string]bool{}}
+	for _, page := range pages {
+		p.pages[page.name] = page
+	}
+	for _, name := range p.paths {
+		for _, folder := range siteFolders(name) {
+			p.sites[folder] = true
+		}
+	}
+	p.names = sync.OnceValue(p.indexNames)
+	p.generated = sync.OnceValue(func() ignoreRules { return readIgnoreRules(tree, p.paths) })
+	return p
+}
+
+// siteFolders returns the folders that hold a site's pages, if name is the
+// configuration of a site generator.
+func siteFolders(name string) []string {
+	folder, base := path.Dir(name), path.Base(name)
+	stem := strings.TrimSuffix(base, path.Ext(base))
+	within := func(names ...string) []string {
+		for i := range names {
+			names[i] = path.Join(folder, names[i])
+		}
+		return names
+	}
+	switch {
+	case isMarkdown(base) && stem != "_sidebar" && stem != "_index":
+		return nil
+	case stem == "mkdocs" || base == "zensical.toml":
+		return within("docs", "doc")
+	case stem == "docusaurus.config" || stem == "siteConfig":
+		return within(".", "../docs")
+	case base == "book.toml":
+		return within("src")
+	case stem == "config" && (path.Base(folder) == ".vitepress" || path.Base(folder) == ".vuepress"):
+		return within("..")
+	case stem == "hugo" || base == "config.toml" || stem == "astro.config" || stem == "next.config" || stem == "nuxt.config" || stem == "gatsby-config":
+		return within("content", "src", "pages", "app")
+	case base == "_config.yml" || base == "conf.py" || base == "docs.json" || base == "mint.json" || base == "docfx.json" ||
+		base == "_quarto.yml" || stem == "_sidebar" || stem == "_index" || stem == ".eleventy" || stem == "eleventy.config":
+		return within(".")
+	}
+	return nil
+}
+
+// inSite reports whether a generator publishes the page.
+func (p *project) inSite(page *page) bool {
+	for folder := range ancestors(page.name) {
+		if p.sites[folder] {
+			return true
+		}
+	}
+	return page.generated
+}
+
+// ancestors yields the folders that name is in, from the nearest up to ".".
+func ancestors(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name != "." {
+			if name = path.Dir(name); !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+func (p *project) indexNames() names {
+	n := names{map[string][]string{}, map[string][]string{}, map[string]bool{}}
+	for _, name := range p.paths {
+		for known := false; !known && name != "."; name = path.Dir(name) {
+			folder, base := path.Dir(name), path.Base(name)
+			known = len(n.children[folder]) > 0
+			n.children[folder] = append(n.children[folder], base)
+			n.byBase[strings.ToLower(base)] = append(n.byBase[strings.ToLower(base)], name)
+			n.routes[routeName(base)] = true
+		}
+	}
+	for _, page := range p.pages {
+		for _, alias := range page.aliases {
+			n.routes[routeName(alias)] = true
+		}
+	}
+	return n
+}
+
+// routeName reduces the last segment of a path or an address to what both have
+// in common: no extension or language, no date or number in front, no case.
+func routeName(name string) string {
+	stem, _, _ := strings.Cut(path.Base(name), ".")
+	return skeleton(stem)
+}
+
+func (p *project) exists(name string) bool { return name == "." || p.readable(name) || p.tree.Exists(name) }
+
+func (p *project) readable(name string) bool {
+	_, ok := slices.BinarySearch(p.paths, name)
+	return ok
+}
+
+// lineCount is 0 for a file that cannot be read.
+func (p *project) lineCount(name string) int {
+	count, _ := p.lineCounts.LoadOrStore(name, sync.OnceValue(func() int {
+		data, err := p.tree.ReadFile(name)
+		if err != nil {
+			return 0
+		}
+		return bytes.Count(bytes.TrimSuffix(data, []byte("\n")), []byte("\n")) + 1
+	}))
+	return count.(func() int)()
+}
