@@ -7,6 +7,9 @@
 //
 // Failures are a [*Failure], classified from protocol fields and never from the
 // model's words.
+//
+// [Await] runs an unattended turn, and [Follow] watches someone else's. An
+// adapter builds on [CLI] and [Stream], and adds only its protocol.
 package agent
 
 import (
@@ -38,10 +41,12 @@ type Agent interface {
 // Conversation is a live exchange with an agent. One goroutine calls Next; the
 // other methods may be called beside it.
 type Conversation interface {
-	// Send starts a turn, or steers the one that is running.
+	// Send starts a turn, or steers the one that is running. A prompt that comes
+	// too late to steer starts the next turn.
 	Send(ctx context.Context, prompt string) error
 	// Next blocks for the next event. Once the process has gone and its
-	// transcript is read, it returns a [*Failure].
+	// transcript is read, it returns a [*Failure]. What the transcript held at
+	// [Agent.Attach] is returned even if ctx is done.
 	Next(ctx context.Context) (Event, error)
 	// Interrupt ends the running turn and keeps the conversation.
 	Interrupt(ctx context.Context) error
@@ -53,7 +58,8 @@ type Conversation interface {
 	Checkpoint() Checkpoint
 	// Detach lets go of the process and leaves it running.
 	Detach() error
-	// Close ends the process and all its descendants. It is safe to repeat.
+	// Close ends the process and all its descendants. It is safe to repeat, and
+	// does nothing after Detach.
 	Close() error
 }
 

@@ -15,7 +15,11 @@ type Began struct {
 }
 
 // Progress is a sign of life with nothing to show.
-type Progress struct{}
+type Progress struct {
+	// Usage is what the turn is known to have consumed so far, or zero if this
+	// event does not say.
+	Usage Usage
+}
 
 // Text is one complete message to the person.
 type Text struct{ Text string }
@@ -50,7 +54,12 @@ type PermissionRequest struct {
 type PermissionWithdrawn struct{ ID string }
 
 // Notice is a remark by the CLI or the adapter, such as a retry or a cut line.
-type Notice struct{ Text string }
+type Notice struct {
+	Text string
+	// Futile is set when the CLI goes on retrying what cannot succeed, and is
+	// the failure that the turn will end in.
+	Futile *Failure
+}
 
 // Quota is the subscription's use, as far as the agent reports it.
 type Quota struct{ Windows []QuotaWindow }

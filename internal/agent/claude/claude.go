@@ -1,0 +1,93 @@
+// Package claude drives Claude Code through its stream-json protocol, with stdin
+// kept open for further turns.
+//
+// A read-only conversation has three tools that read, and loads no settings
+// files at all. The few settings that choose the person's login, gateway and
+// model are picked out of their settings.json and handed to it separately.
+package claude
+
+import (
+	"context"
+	"strings"
+
+	"nightshift/internal/agent"
+)
+
+const (
+	name = "claude"
+
+	// readOnlyMode denies whatever would need permission.
+	readOnlyMode = "dontAsk"
+	// readOnlyRequests bounds the model requests of one turn, orphaned or not.
+	readOnlyRequests = "200"
+)
+
+var readOnlyTools = []string{"Read", "Grep", "Glob"}
+
+// Agent is Claude Code.
+type Agent struct{ cli agent.CLI }
+
+var _ agent.Agent = (*Agent)(nil)
+
+// New returns Claude Code as the settings describe it. It touches nothing yet.
+func New(settings agent.Settings) *Agent {
+	return &Agent{agent.CLI{Name: name, Install: "npm install -g @anthropic-ai/claude-code", Settings: settings}}
+}
+
+// Name implements [agent.Agent].
+func (*Agent) Name() string { return name }
+
+// Locate implements [agent.Agent].
+func (a *Agent) Locate() (string, error) { return a.cli.Locate() }
+
+// NewDecoder implements [agent.Agent].
+func (*Agent) NewDecoder() agent.Decoder { return &decoder{} }
+
+// Start implements [agent.Agent]. The protocol has no handshake, so what is
+// wrong with the process shows at the first Send or Next.
+func (a *Agent) Start(_ context.Context, opts agent.Options) (agent.Conversation, error) {
+	person, err := loadSetup(a.cli.Settings.Environ)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{
+		"--print", "--input-format", "stream-json", "--output-format", "stream-json",
+		"--verbose", "--include-partial-messages",
+	}
+	env := person.environment()
+	if opts.Access == agent.Supervised {
+		args = append(args, "--permission-mode", "manual", "--permission-prompt-tool", "stdio")
+	} else {
+		settings, err := person.save(opts.ProcessDir)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args,
+			"--tools", strings.Join(readOnlyTools, ","), "--permission-mode", readOnlyMode,
+			"--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands",
+			"--setting-sources=", "--settings", settings,
+			"--system-prompt", agent.ReadOnlyInstructions, "--max-turns", readOnlyRequests)
+		env["CLAUDE_CODE_DISABLE_FILE_MENTIONS"] = "1"
+		env["DISABLE_AUTOUPDATER"] = "1"
+	}
+	// With "=", a value cannot be taken for another option.
+	if model := a.cli.Settings.Model; model != "" {
+		args = append(args, "--model="+model)
+	}
+	if opts.Resume != "" {
+		args = append(args, "--resume="+opts.Resume)
+	}
+	if opts.Schema != nil {
+		args = append(args, "--json-schema="+string(opts.Schema))
+	}
+	return converse(a.cli.Start(opts, args, env, decoders(opts)))
+}
+
+// Attach implements [agent.Agent].
+func (a *Agent) Attach(ctx context.Context, opts agent.Options, from agent.Checkpoint) (agent.Conversation, error) {
+	return converse(a.cli.Attach(ctx, opts, from, decoders(opts)))
+}
+
+func decoders(opts agent.Options) func() agent.Decoder {
+	return func() agent.Decoder { return &decoder{readOnly: opts.Access != agent.Supervised} }
+}

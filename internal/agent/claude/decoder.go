@@ -1,0 +1,185 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"nightshift/internal/agent"
+)
+
+// structuredOutput is the tool through which the model answers a schema.
+const structuredOutput = "StructuredOutput"
+
+type decoder struct {
+	readOnly bool // whether to hold the CLI to that
+	dir      string
+	turn     turn
+}
+
+// turn is what has been seen since the last result.
+type turn struct {
+	running      bool
+	usage        agent.Usage
+	answerCall   string // the id of the latest call of structuredOutput
+	apiError     string // the class of the error that ended it
+	authFailures int    // in a row
+	resetsAt     time.Time
+}
+
+func (d *decoder) Decode(data []byte) []agent.Event {
+	var l line
+	// A member of another type than expected is skipped, and the rest is read.
+	// What is not JSON leaves the line empty.
+	_ = json.Unmarshal(data, &l)
+	switch l.Type {
+	case "system":
+		return d.system(&l)
+	case "stream_event":
+		return d.progress(&l)
+	case "assistant":
+		return d.assistant(&l)
+	case "user":
+		return d.toolResults(&l)
+	case "rate_limit_event":
+		return d.quota(l.RateLimit)
+	case "command_lifecycle":
+		d.turn.running = d.turn.running || l.State == "started"
+	case "control_request":
+		if l.Request.Subtype == "can_use_tool" {
+			verb, target := d.describe(l.Request.ToolName, l.Request.Input)
+			return []agent.Event{agent.PermissionRequest{ID: l.RequestID, Verb: verb, Target: target}}
+		}
+	case "control_cancel_request":
+		return []agent.Event{agent.PermissionWithdrawn{ID: l.RequestID}}
+	case "control_response":
+		// A prompt that is interrupted while it waits gets no result of its own.
+		if len(l.Response.Response.Cancelled) > 0 && !d.turn.running {
+			return []agent.Event{agent.Result{Failure: interrupted()}}
+		}
+	case "result":
+		return []agent.Event{d.result(&l)}
+	}
+	return nil
+}
+
+func (d *decoder) system(l *line) []agent.Event {
+	switch l.Subtype {
+	case "init":
+		if excess := excess(l); d.readOnly && excess != "" {
+			return []agent.Event{agent.Result{Failure: agent.Fail(name, agent.Refused,
+				"it cannot be held read-only: it started with %s; check its managed settings", agent.Detail(excess))}}
+		}
+		d.dir, d.turn.running = l.Cwd, true
+		return []agent.Event{agent.Began{ConversationID: l.SessionID, Model: l.Model}}
+	case "api_retry":
+		notice := agent.Notice{Text: fmt.Sprintf("retrying the request to the model (%s, attempt %d)", l.Error, l.Attempt)}
+		if l.Error == "authentication_failed" {
+			// The first retry may carry a refreshed token.
+			if d.turn.authFailures++; d.turn.authFailures > 1 {
+				notice.Futile = rejectedLogin("status 401")
+			}
+		}
+		return []agent.Event{notice}
+	}
+	return nil
+}
+
+// excess names what an init line shows beyond a read-only conversation's rights.
+func excess(init *line) string {
+	for _, tool := range init.Tools {
+		if !slices.Contains(readOnlyTools, tool) && tool != structuredOutput {
+			return "the tool " + tool
+		}
+	}
+	switch {
+	case init.Tools == nil:
+		return "tools that it does not name"
+	case len(init.MCPServers) > 0:
+		return "an MCP server"
+	case init.PermissionMode != readOnlyMode:
+		return fmt.Sprintf("the permission mode %q", init.PermissionMode)
+	}
+	return ""
+}
+
+// progress counts tokens as they stream, for a turn that never gets a result.
+func (d *decoder) progress(l *line) []agent.Event {
+	switch usage := &d.turn.usage; l.Event.Type {
+	case "message_start":
+		request := l.Event.Message.Usage
+		usage.InputTokens += request.Input + request.CacheWrite
+		usage.CachedTokens += request.CacheRead
+		d.turn.authFailures = 0
+	case "message_delta":
+		usage.OutputTokens += l.Event.Usage.Output
+	}
+	return []agent.Event{agent.Progress{Usage: d.turn.usage}}
+}
+
+func (d *decoder) assistant(l *line) (events []agent.Event) {
+	if l.Error != "" { // the CLI's own words, which the result repeats
+		d.turn.apiError = l.Error
+		return nil
+	}
+	for _, b := range l.Message.Content {
+		switch {
+		case b.Type == "text" && b.Text != "" && l.Parent == "":
+			events = append(events, agent.Text{Text: b.Text})
+		case b.Type == "thinking" && b.Thinking != "":
+			events = append(events, agent.Reasoning{Text: b.Thinking})
+		case b.Type == "tool_use" && b.Name == structuredOutput:
+			d.turn.answerCall = b.ID
+		case b.Type == "tool_use":
+			verb, target := d.describe(b.Name, b.Input)
+			events = append(events, agent.ToolCall{ID: b.ID, Verb: verb, Target: target})
+		}
+	}
+	return events
+}
+
+func (d *decoder) toolResults(l *line) (events []agent.Event) {
+	for _, b := range l.Message.Content {
+		if b.Type == "tool_result" && b.ToolUseID != d.turn.answerCall {
+			events = append(events, agent.ToolResult{ID: b.ToolUseID, Failed: b.IsError})
+		}
+	}
+	return events
+}
+
+func (d *decoder) describe(tool string, in toolInput) (verb, target string) {
+	path := agent.Relative(d.dir, cmp.Or(in.FilePath, in.NotebookPath))
+	switch tool {
+	case "Read":
+		return "read", path
+	case "Edit", "Write", "NotebookEdit":
+		return "edit", path
+	case "Grep":
+		return "search", in.Pattern
+	case "Glob":
+		return "list", agent.Relative(d.dir, in.Pattern)
+	case "Bash":
+		return "run", in.Command
+	}
+	return tool, cmp.Or(path, in.Command, in.URL, in.Query, in.Description)
+}
+
+func (d *decoder) quota(limit rateLimit) []agent.Event {
+	if limit.Status == "rejected" {
+		d.turn.resetsAt = agent.UnixTime(limit.ResetsAt)
+	}
+	var windows []agent.QuotaWindow
+	add := func(w *window, length time.Duration) {
+		if w != nil {
+			windows = append(windows, agent.QuotaWindow{Length: length, UsedPercent: w.Utilization * 100, ResetsAt: agent.UnixTime(w.ResetsAt)})
+		}
+	}
+	add(limit.Windows.FiveHour, 5*time.Hour)
+	add(limit.Windows.SevenDay, 7*24*time.Hour)
+	if windows == nil {
+		return nil
+	}
+	return []agent.Event{agent.Quota{Windows: windows}}
+}

@@ -1,0 +1,79 @@
+// Package codex drives Codex through its app server: JSON-RPC on stdio, with one
+// thread to a process.
+//
+// The app server cannot be told to ignore the person's settings, and some of
+// them reach past its sandbox: MCP servers, hooks, notify programs and the rules
+// that let a command run unconfined. So a read-only conversation gets a
+// CODEX_HOME of nightshift's own, which shares only the person's live login and
+// their choice of provider and model.
+package codex
+
+import (
+	"context"
+	"errors"
+
+	"nightshift/internal/agent"
+)
+
+const name = "codex"
+
+// Agent is Codex.
+type Agent struct{ cli agent.CLI }
+
+var _ agent.Agent = (*Agent)(nil)
+
+// New returns Codex as the settings describe it. It touches nothing yet.
+func New(settings agent.Settings) *Agent {
+	return &Agent{agent.CLI{Name: name, Install: "npm install -g @openai/codex", Settings: settings}}
+}
+
+// Name implements [agent.Agent].
+func (*Agent) Name() string { return name }
+
+// Locate implements [agent.Agent].
+func (a *Agent) Locate() (string, error) { return a.cli.Locate() }
+
+// NewDecoder implements [agent.Agent].
+func (*Agent) NewDecoder() agent.Decoder { return newDecoder(false, false) }
+
+// Start implements [agent.Agent].
+func (a *Agent) Start(ctx context.Context, opts agent.Options) (agent.Conversation, error) {
+	person, err := loadSetup(a.cli.Settings.Environ)
+	if err != nil {
+		return nil, err
+	}
+	env := person.environment()
+	if readOnly(opts) {
+		if env[homeVariable], err = person.confinedHome(a.cli.Settings.Home); err != nil {
+			return nil, err
+		}
+	}
+	args := []string{"app-server"}
+	if person.keyVariable != "" {
+		args = append(args, "--config", `cli_auth_credentials_store="ephemeral"`) // or the key would be saved
+	}
+	stream, err := a.cli.Start(opts, args, env, decoders(opts))
+	if err != nil {
+		return nil, err
+	}
+	c := &conversation{Stream: stream, opts: opts}
+	if err := c.open(ctx, a.cli.Settings.Model, person.env[person.keyVariable]); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// Attach implements [agent.Agent].
+func (a *Agent) Attach(ctx context.Context, opts agent.Options, from agent.Checkpoint) (agent.Conversation, error) {
+	stream, err := a.cli.Attach(ctx, opts, from, decoders(opts))
+	if err != nil {
+		return nil, err
+	}
+	return &conversation{Stream: stream, opts: opts}, nil
+}
+
+func readOnly(opts agent.Options) bool { return opts.Access != agent.Supervised }
+
+func decoders(opts agent.Options) func() agent.Decoder {
+	return func() agent.Decoder { return newDecoder(readOnly(opts), opts.Schema != nil) }
+}

@@ -1,0 +1,175 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	"nightshift/internal/agent"
+)
+
+type decoder struct {
+	readOnly   bool // whether to hold the CLI to that
+	structured bool // whether answers are meant to be JSON
+
+	thread, dir string
+	total       tokens
+	turn        turn
+	editing     map[string]string // the paths of unfinished changes, by item id
+	asked       map[string]string // the ids of open permission requests, by Codex's id
+}
+
+func newDecoder(readOnly, structured bool) *decoder {
+	return &decoder{readOnly: readOnly, structured: structured, editing: map[string]string{}, asked: map[string]string{}}
+}
+
+// turn is what has been seen of the running turn, if there is one.
+type turn struct {
+	id           string
+	answer       string
+	usage        agent.Usage
+	resetsAt     time.Time
+	authFailures int // in a row
+}
+
+func (d *decoder) Decode(line []byte) []agent.Event {
+	m := parse(line)
+	p := &m.Params
+	switch {
+	case m.Method == "":
+		return d.response(m)
+	case m.ID != nil:
+		return []agent.Event{d.permission(m)}
+	case m.Method == "serverRequest/resolved":
+		return d.resolved(string(p.RequestID))
+	case p.ThreadID != "" && p.ThreadID != d.thread: // a subagent's
+		return nil
+	}
+	switch m.Method {
+	case "turn/started":
+		d.turn = turn{id: p.Turn.ID}
+	case "item/started":
+		return d.itemStarted(&p.Item)
+	case "item/completed":
+		return d.itemCompleted(&p.Item)
+	case "thread/tokenUsage/updated":
+		return []agent.Event{d.count(p)}
+	case "account/rateLimits/updated":
+		return d.quota(p)
+	case "warning":
+		return []agent.Event{agent.Notice{Text: p.Message}}
+	case "error":
+		if p.WillRetry { // or else turn/completed repeats it
+			return []agent.Event{d.retry(p.Error)}
+		}
+	case "turn/completed":
+		return []agent.Event{d.result(p)}
+	}
+	return nil
+}
+
+func (d *decoder) response(m *message) []agent.Event {
+	switch {
+	case m.answers(threadID) && m.Error == nil:
+		d.thread, d.dir = m.Result.Thread.ID, m.Result.Cwd
+		return []agent.Event{agent.Began{ConversationID: d.thread, Model: m.Result.Model}}
+	case !m.answers(turnID) || m.Error == nil:
+		return nil
+	case d.turn.id != "":
+		return []agent.Event{agent.Notice{Text: "the running turn did not take the prompt: " + m.Error.Message}}
+	}
+	kind := agent.TurnFailed
+	if strings.HasPrefix(m.Error.Message, "Input exceeds the maximum length") {
+		kind = agent.ContextFull
+	}
+	return []agent.Event{agent.Result{Failure: agent.Fail(name, kind, "%s", agent.Detail(m.Error.Message))}}
+}
+
+func (d *decoder) permission(m *message) agent.PermissionRequest {
+	p := &m.Params
+	request := agent.PermissionRequest{ID: permissionID(m)}
+	switch m.Method {
+	case commandApproval: // whoever approves must see the whole command
+		request.Verb, request.Target = "run", p.Command
+	case changeApproval:
+		request.Verb, request.Target = "edit", d.editing[p.ItemID]
+	default:
+		request.Verb, request.Target = cmp.Or(p.ServerName, m.Method), cmp.Or(p.Message, p.Reason)
+	}
+	d.asked[string(m.ID)] = request.ID
+	return request
+}
+
+func (d *decoder) resolved(requestID string) []agent.Event {
+	id, ok := d.asked[requestID]
+	if !ok {
+		return nil
+	}
+	delete(d.asked, requestID)
+	return []agent.Event{agent.PermissionWithdrawn{ID: id}}
+}
+
+// count adds up the growth of the thread's totals. A resumed thread first repeats
+// those of an old turn, and a full context resets them.
+func (d *decoder) count(p *params) agent.Progress {
+	was, now := d.total, p.TokenUsage.Total
+	d.total = now
+	if usage := &d.turn.usage; p.TurnID == d.turn.id {
+		cached := max(0, now.Cached-was.Cached)
+		usage.InputTokens += max(0, now.Input-was.Input-cached)
+		usage.CachedTokens += cached
+		usage.OutputTokens += max(0, now.Output-was.Output)
+		d.turn.authFailures = 0
+	}
+	return agent.Progress{Usage: d.turn.usage}
+}
+
+func (d *decoder) quota(p *params) []agent.Event {
+	var windows []agent.QuotaWindow
+	for _, w := range []*window{p.RateLimits.Primary, p.RateLimits.Secondary} {
+		if w == nil {
+			continue
+		}
+		resetsAt := agent.UnixTime(w.ResetsAt)
+		if w.UsedPercent >= 100 && resetsAt.After(d.turn.resetsAt) {
+			d.turn.resetsAt = resetsAt
+		}
+		windows = append(windows, agent.QuotaWindow{Length: time.Duration(w.Minutes) * time.Minute, UsedPercent: w.UsedPercent, ResetsAt: resetsAt})
+	}
+	// Other ids are the separate limits of single models.
+	if windows == nil || cmp.Or(p.RateLimits.LimitID, name) != name {
+		return nil
+	}
+	return []agent.Event{agent.Quota{Windows: windows}}
+}
+
+func (d *decoder) retry(e turnError) agent.Notice {
+	notice := agent.Notice{Text: strings.TrimSpace(e.Message + " " + e.Details)}
+	if e.Info.status == http.StatusUnauthorized {
+		// The first retry may carry a refreshed token.
+		if d.turn.authFailures++; d.turn.authFailures > 1 {
+			notice.Futile = rejectedLogin("status 401")
+		}
+	}
+	return notice
+}
+
+func (d *decoder) result(p *params) agent.Result {
+	ended := d.turn
+	d.turn = turn{}
+	result := agent.Result{Usage: ended.usage}
+	switch p.Turn.Status {
+	case "completed":
+		result.Text = ended.answer
+		if d.structured && json.Valid([]byte(ended.answer)) {
+			result.Structured = json.RawMessage(ended.answer)
+		}
+	case "interrupted":
+		result.Failure = agent.Fail(name, agent.Interrupted, "the turn was interrupted")
+	default:
+		result.Failure = p.Turn.Error.failure(ended.resetsAt)
+	}
+	return result
+}

@@ -1,0 +1,99 @@
+package codex
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"nightshift/internal/agent"
+)
+
+const loginHint = "run `codex login`"
+
+// Inspect implements [agent.Agent]. It reports the login that a read-only
+// conversation gets.
+func (a *Agent) Inspect(ctx context.Context) (agent.Installation, error) {
+	found, err := a.cli.Identify(ctx)
+	if err != nil {
+		return found, err
+	}
+	person, err := loadSetup(a.cli.Settings.Environ)
+	if err != nil {
+		return found, err
+	}
+	switch key := person.Providers[person.Provider].EnvKey; {
+	case key != "" && !person.defines(key):
+		found.LoginHint = fmt.Sprintf("set %s, the key of the provider %s, for example in %s",
+			key, person.Provider, filepath.Join(person.folder, dotenvFile))
+	case key != "":
+		found.Payer = "provider " + person.Provider + ", with the API key in " + key
+	case !person.needsOpenAILogin():
+		found.Payer = "provider " + person.Provider
+	case person.keyVariable != "":
+		found.Payer = "API key in " + person.keyVariable
+	default:
+		found.Payer, found.LoginHint, err = a.storedLogin(ctx, person)
+	}
+	found.LoggedIn = found.Payer != ""
+	return found, err
+}
+
+// defines reports whether Codex will find a variable, which it also looks for in
+// a file of its own.
+func (s setup) defines(variable string) bool {
+	dotenv, _ := os.ReadFile(filepath.Join(s.folder, dotenvFile)) // most people have none
+	return s.env[variable] != "" || strings.Contains(string(dotenv), variable+"=")
+}
+
+// storedLogin returns who pays, or else how to log in.
+func (a *Agent) storedLogin(ctx context.Context, person setup) (payer, hint string, err error) {
+	env := person.environment()
+	if env[homeVariable], err = person.confinedHome(a.cli.Settings.Home); err != nil {
+		return "", "", err
+	}
+	answer, err := a.cli.Query(ctx, env, "login", "status")
+	switch {
+	case err != nil:
+		return "", "", err
+	case !answer.OK && person.usesKeyring():
+		return "", fmt.Sprintf("a login in the keyring serves one folder only: run `%s='%s' codex login`", homeVariable, env[homeVariable]), nil
+	case !answer.OK:
+		return "", loginHint, nil
+	case strings.Contains(answer.Stderr, "API key"):
+		return "API key stored by `codex login`", "", nil
+	}
+	payer = "ChatGPT subscription"
+	if key := person.exportedKey(); key != "" {
+		payer += "; " + key + " is not used"
+	}
+	return payer, "", nil
+}
+
+// LastUsed implements [agent.Agent].
+func (a *Agent) LastUsed() time.Time {
+	dir := folder(agent.NewEnv(a.cli.Settings.Environ))
+	return agent.LastUse(dir, "history.jsonl", "sessions/*/*/*/*.jsonl", a.isPersons)
+}
+
+// isPersons judges a session by its first line, which names the client.
+func (a *Agent) isPersons(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var first struct {
+		Payload struct{ Originator, Cwd string }
+	}
+	if json.NewDecoder(bufio.NewReader(io.LimitReader(file, 1<<20))).Decode(&first) != nil {
+		return false
+	}
+	client := first.Payload.Originator
+	return client != clientName && client != "codex_exec" && !a.cli.Settings.InHome(first.Payload.Cwd)
+}

@@ -1,0 +1,56 @@
+package agent
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// maxExamined bounds the session files that one look at [LastUse] opens.
+const maxExamined = 200
+
+// LastUse is when the person last used the CLI whose folder is dir. It is the
+// later of two times: when the history of typed prompts changed, and when the
+// newest of the person's sessions did. Both are named relative to dir, sessions
+// as a glob pattern.
+func LastUse(dir, history, sessions string, isPersons func(path string) bool) time.Time {
+	if dir == "" {
+		return time.Time{}
+	}
+	var typed time.Time
+	if info, err := os.Stat(filepath.Join(dir, history)); err == nil {
+		typed = info.ModTime()
+	}
+
+	type session struct {
+		path    string
+		changed time.Time
+	}
+	var later []session
+	names, _ := fs.Glob(os.DirFS(dir), sessions) // only a bad pattern is an error
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.ModTime().After(typed) {
+			later = append(later, session{path, info.ModTime()})
+		}
+	}
+	slices.SortFunc(later, func(a, b session) int { return b.changed.Compare(a.changed) })
+	for _, s := range later[:min(len(later), maxExamined)] {
+		if isPersons(s.path) {
+			return s.changed
+		}
+	}
+	return typed
+}
+
+// InHome reports whether a conversation held in dir is inside nightshift's
+// folder. The CLIs record directories with symbolic links resolved.
+func (s Settings) InHome(dir string) bool {
+	if s.Home == "" || !filepath.IsAbs(dir) {
+		return false
+	}
+	resolved, err := filepath.EvalSymlinks(s.Home)
+	return Relative(s.Home, dir) != dir || err == nil && Relative(resolved, dir) != dir
+}

@@ -1,0 +1,151 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"nightshift/internal/proc"
+)
+
+// stopGrace is how long a CLI gets to end its commands and save its state.
+const stopGrace = 2 * time.Second
+
+// Stream is the half of a [Conversation] that no protocol changes: a process
+// that takes and gives one JSON message a line.
+type Stream struct {
+	cli        CLI
+	process    *proc.Process
+	newDecoder func() Decoder
+	detached   atomic.Bool
+
+	// These belong to the goroutine that calls Next.
+	transcript *transcript
+	backlog    int64    // where the transcript ended when it was adopted
+	end        *Failure // why no more events will come
+
+	mu sync.Mutex
+	at position
+}
+
+func (c CLI) newStream(process *proc.Process, newDecoder func() Decoder) (*Stream, error) {
+	t, err := openTranscript(process, newDecoder())
+	if err != nil {
+		return nil, err
+	}
+	return &Stream{cli: c, process: process, newDecoder: newDecoder, transcript: t}, nil
+}
+
+// Next implements [Conversation.Next]. A [Refused] result is the last event: an
+// agent that is not held to its limits is stopped at once.
+func (s *Stream) Next(ctx context.Context) (Event, error) {
+	if s.end != nil {
+		return nil, s.end
+	}
+	if s.transcript.at.offset < s.backlog {
+		ctx = context.WithoutCancel(ctx)
+	}
+	event, err := s.transcript.next(ctx)
+	switch {
+	case err != nil && s.detached.Load():
+		return nil, proc.ErrDetached
+	case errors.Is(err, io.EOF), errors.Is(err, os.ErrClosed):
+		s.end = s.postMortem(ctx)
+		return nil, s.end
+	case err != nil:
+		return nil, err
+	}
+	s.mu.Lock()
+	s.at = s.transcript.at
+	s.mu.Unlock()
+	if result, ok := event.(Result); ok && result.Failure != nil && result.Failure.Kind == Refused {
+		s.end = result.Failure
+		return event, s.process.Stop(0)
+	}
+	return event, nil
+}
+
+// seek discards the events before target.
+func (s *Stream) seek(ctx context.Context, target position) error {
+	for s.end == nil && (s.at.offset < target.offset || s.at.offset == target.offset && s.at.taken < target.taken) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if _, err := s.Next(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Scan shows visit the transcript's lines from the first, until it returns
+// false. It leaves Next's place alone. If the process ends first, the error is
+// a [*Failure].
+func (s *Stream) Scan(ctx context.Context, visit func(line []byte) bool) error {
+	lines, err := s.process.Lines(0)
+	if err != nil {
+		return err
+	}
+	defer lines.Close()
+	for {
+		line, err := lines.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return s.postMortem(ctx)
+		} else if err != nil || !visit(line.Text) {
+			return err
+		}
+	}
+}
+
+// Write sends each message as a line of JSON.
+func (s *Stream) Write(ctx context.Context, messages ...any) error {
+	for _, message := range messages {
+		line, err := json.Marshal(message)
+		if err != nil {
+			return err
+		}
+		switch err := s.process.Write(ctx, line); {
+		case errors.Is(err, proc.ErrExited):
+			return s.postMortem(ctx)
+		case errors.Is(err, proc.ErrTorn):
+			return Fail(s.cli.Name, Crashed, "%v; resume the conversation in a new one", err)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// Busy implements [Conversation.Busy].
+func (s *Stream) Busy() bool { return s.process.Busy() }
+
+// Checkpoint implements [Conversation.Checkpoint].
+func (s *Stream) Checkpoint() Checkpoint {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	checkpoint := Checkpoint{Offset: s.at.offset}
+	if s.at.taken > 0 {
+		checkpoint.State = json.RawMessage(strconv.Itoa(s.at.taken))
+	}
+	return checkpoint
+}
+
+// Detach implements [Conversation.Detach].
+func (s *Stream) Detach() error {
+	s.detached.Store(true)
+	return errors.Join(s.process.Detach(), s.transcript.lines.Close())
+}
+
+// Close implements [Conversation.Close].
+func (s *Stream) Close() error {
+	if s.detached.Load() {
+		return nil
+	}
+	return errors.Join(s.process.Stop(stopGrace), s.transcript.lines.Close())
+}

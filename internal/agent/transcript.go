@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"nightshift/internal/proc"
+)
+
+// position is a place between two events: so many events into the line that
+// starts at offset.
+type position struct {
+	offset int64
+	taken  int
+}
+
+// transcript reads a process's output as events.
+type transcript struct {
+	lines   *proc.Lines
+	decoder Decoder
+	at      position
+	queue   []Event // the rest of the current line
+	lineEnd int64
+}
+
+func openTranscript(process *proc.Process, decoder Decoder) (*transcript, error) {
+	lines, err := process.Lines(0)
+	if err != nil {
+		return nil, err
+	}
+	return &transcript{lines: lines, decoder: decoder}, nil
+}
+
+// next returns [io.EOF] once the process is gone and everything is read.
+func (t *transcript) next(ctx context.Context) (Event, error) {
+	if len(t.queue) == 0 {
+		line, err := t.lines.Next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		t.queue, t.lineEnd = t.decode(line), line.End
+	}
+	event := t.queue[0]
+	t.queue = t.queue[1:]
+	t.at.taken++
+	if len(t.queue) == 0 {
+		t.at = position{offset: t.lineEnd}
+	}
+	return event, nil
+}
+
+// decode gives at least one event, since any line is a sign of life.
+func (t *transcript) decode(line proc.Line) []Event {
+	if line.Cut > 0 {
+		size := int64(len(line.Text)) + line.Cut
+		return []Event{Notice{Text: fmt.Sprintf("an output line of %d MB was cut, and is not shown", size>>20)}}
+	}
+	if events := t.decoder.Decode(line.Text); len(events) > 0 {
+		return events
+	}
+	return []Event{Progress{}}
+}
+
+// Follow yields the events of the conversation in processDir from its start,
+// and ends when the process has. It only reads, so any number may follow a
+// process that someone else runs. An error is the last thing yielded.
+func Follow(ctx context.Context, a Agent, processDir string) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		process, err := proc.Adopt(processDir)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		replay(ctx, process, a.NewDecoder())(yield)
+	}
+}
+
+func replay(ctx context.Context, process *proc.Process, decoder Decoder) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		t, err := openTranscript(process, decoder)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer t.lines.Close()
+		for {
+			event, err := t.next(ctx)
+			if errors.Is(err, io.EOF) || !yield(event, err) || err != nil {
+				return
+			}
+		}
+	}
+}

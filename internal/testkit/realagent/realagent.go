@@ -1,0 +1,144 @@
+// Package realagent lets tests run the real Claude Code and Codex safely.
+//
+// They come only from the checkout's own install (.ci/install-agents), get a
+// fresh home with dummy credentials, and run where loopback is the only network,
+// so that no test can reach a model or spend anyone's quota. A package that uses
+// [New] hands its TestMain to [Main].
+package realagent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Credential is the dummy login of both agents.
+const Credential = "dummy-login"
+
+// Person is a developer who has both agents set up and logged in.
+type Person struct {
+	// Home is the home directory.
+	Home string
+	// Environ is the whole environment, with the agents on its PATH. The model
+	// and the logins are not in it, but in the agents' own user settings.
+	Environ []string
+}
+
+// What [Main] found: the PATH that leads to the agents, or why they cannot run.
+var (
+	searchPath  string
+	errNotReady = errors.New("the package's TestMain must call realagent.Main")
+)
+
+// Main runs a package's tests and benchmarks in a network namespace that has
+// only loopback, and exits. Where there can be none, it runs them as they are,
+// and those that call [New] are skipped.
+func Main(m *testing.M) {
+	if searchPath, errNotReady = findAgents(); errNotReady == nil {
+		errNotReady = isolate()
+	}
+	os.Exit(m.Run())
+}
+
+// New sets up a person whose agents talk to the scripted model at modelURL. If
+// the agents cannot be run it skips the test, or fails it when CI is set.
+func New(tb testing.TB, modelURL string) Person {
+	tb.Helper()
+	if errNotReady != nil {
+		if os.Getenv("CI") != "" {
+			tb.Fatalf("the real agents cannot run: %v", errNotReady)
+		}
+		tb.Skipf("the real agents cannot run: %v", errNotReady)
+	}
+	home, err := filepath.EvalSymlinks(tb.TempDir())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	p := Person{Home: home, Environ: []string{
+		"HOME=" + home,
+		"PATH=" + searchPath,
+		"TMPDIR=" + tb.TempDir(),
+		"LANG=C.UTF-8",
+	}}
+	p.Write(tb, ".claude/settings.json", claudeSettings(modelURL))
+	p.Write(tb, ".codex/config.toml", codexConfig(modelURL))
+	return p
+}
+
+// Write creates or replaces a file in the person's home.
+func (p Person) Write(tb testing.TB, name, content string) {
+	tb.Helper()
+	path := filepath.Join(p.Home, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		tb.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// claudeSettings logs in as a subscriber, since only those are told their quota.
+func claudeSettings(modelURL string) string {
+	settings, _ := json.Marshal(map[string]map[string]string{"env": { // strings always encode
+		"ANTHROPIC_BASE_URL":                       modelURL,
+		"CLAUDE_CODE_OAUTH_TOKEN":                  Credential,
+		"CLAUDE_CODE_MAX_RETRIES":                  "2",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+	}})
+	return string(settings)
+}
+
+func codexConfig(modelURL string) string {
+	return fmt.Sprintf(`model_provider = "scripted"
+analytics.enabled = false
+features.plugins = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = %q
+wire_api = "responses"
+experimental_bearer_token = %q
+request_max_retries = 0
+stream_max_retries = 3
+`, modelURL+"/v1", Credential)
+}
+
+// findAgents returns a PATH with the checkout's install first, then the tools
+// that the agents and nightshift need.
+func findAgents() (string, error) {
+	root, err := checkout()
+	if err != nil {
+		return "", err
+	}
+	install := filepath.Join(root, ".cache", "agents")
+	if _, err := os.Stat(filepath.Join(install, "installed")); err != nil {
+		return "", errors.New("they are not installed: run .ci/install-agents")
+	}
+	dirs := []string{filepath.Join(install, "node_modules", ".bin")}
+	for _, tool := range []string{"node", "git"} {
+		path, err := exec.LookPath(tool)
+		if err != nil {
+			return "", err
+		}
+		dirs = append(dirs, filepath.Dir(path))
+	}
+	return strings.Join(append(dirs, "/usr/bin", "/bin"), string(filepath.ListSeparator)), nil
+}
+
+func checkout() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("the tests are not running inside the checkout")
+}
