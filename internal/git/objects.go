@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -47,23 +48,28 @@ func parseTreeEntry(record string) (TreeEntry, bool) {
 // It leaves out those over limit bytes and those that a partial clone lacks.
 func (r *Repo) Blobs(ctx context.Context, ids []string, limit int) (map[string][]byte, error) {
 	blobs := make(map[string][]byte, len(ids))
-	if len(ids) == 0 {
-		return blobs, nil
-	}
-	request := strings.NewReader(strings.Join(ids, "\n") + "\n")
-	err := stream(ctx, r.dir, []string{"cat-file", "--batch"}, request, func(out *bufio.Reader) error {
-		for _, id := range ids {
+	read := func(out *bufio.Reader) error {
+		for ; len(ids) > 0; ids = ids[1:] {
 			content, err := readBlob(out, limit)
 			if err != nil {
 				return err
 			}
 			if content != nil {
-				blobs[id] = content
+				blobs[ids[0]] = content
 			}
 		}
 		return nil
-	})
-	return blobs, err
+	}
+	for len(ids) > 0 {
+		request := strings.NewReader(strings.Join(ids, "\n") + "\n")
+		err := stream(ctx, r.dir, []string{"cat-file", "--batch"}, request, read)
+		if exit, ok := errors.AsType[*exitError](err); ok && len(ids) > 0 && strings.Contains(exit.stderr, "promisor remote") {
+			ids = ids[1:] // Git 2.39 dies at a blob that it may not fetch, so go on after it.
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return blobs, nil
 }
 
 // readBlob reads "id type size\ncontent\n" or "id missing\n". It returns nil

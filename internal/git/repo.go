@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -74,13 +75,16 @@ func (r *Repo) resolve(ctx context.Context, ref string) (string, error) {
 		return "", fmt.Errorf("%w; name one such as main or HEAD~3", unknown)
 	}
 	id, err := output(ctx, r.dir, "rev-parse", "--quiet", "--verify", ref+"^{commit}")
+	exit, failed := errors.AsType[*exitError](err)
 	switch {
-	case answeredNo(err) && ref == "HEAD":
-		return "", fmt.Errorf("%w; the current branch needs a first commit", unknown)
-	case answeredNo(err):
-		return "", r.explain(ctx, unknown, "check the spelling, or fetch it")
-	default:
+	case !failed:
 		return id, err
+	case exit.stderr != "": // such as "no upstream configured"
+		return "", fmt.Errorf("%w: %s", unknown, strings.TrimPrefix(exit.stderr, "fatal: "))
+	case ref == "HEAD":
+		return "", fmt.Errorf("%w; the current branch needs a first commit", unknown)
+	default:
+		return "", r.explain(ctx, unknown, "check the spelling, or fetch it")
 	}
 }
 

@@ -16,13 +16,13 @@
 //	pins/<project>-<n>.<time>.<holder>
 //	slots/<project>-<n>/manifest
 //	slots/<project>-<n>/tree/.git           ends an agent's search for a repository
-//	slots/<project>-<n>/tree/<name>/        the copy
+//	slots/<project>-<n>/tree/<name>/        the copy, in read-only files
 //
 // # After a failure
 //
-// Nothing in a slot is taken on trust, so nothing needs to be synced. The
+// Nothing is synced; a slot is checked instead, and built anew if it fails. The
 // manifest is removed before the copy is touched, is written after it, and has a
 // checksum. Each file and folder of a finished copy is sealed with one fixed
-// modification time, which any later write breaks. A slot with no valid manifest
-// or with a broken seal is built anew.
+// modification time, which any later write breaks. After the machine has
+// restarted, when writes may have been lost, the copy is hashed again.
 package snapshot

@@ -50,7 +50,12 @@ func (l *lister) addProject(ctx context.Context) error {
 
 // addRepository adds the files of repo, putting prefix before their paths.
 func (l *lister) addRepository(ctx context.Context, repo *git.Repo, prefix string) error {
-	return repo.Files(ctx, dependencyFolders, func(f git.File) error {
+	skip := dependencyFolders
+	if !repo.AtRoot() { // the project may itself lie in such a folder
+		above := strings.Split(filepath.ToSlash(l.project), "/")
+		skip = slices.DeleteFunc(slices.Clone(skip), func(name string) bool { return slices.Contains(above, name) })
+	}
+	return repo.Files(ctx, skip, func(f git.File) error {
 		path := prefix + f.Path
 		switch {
 		case l.skips(path):
@@ -102,6 +107,9 @@ func openNested(ctx context.Context, project, folder string) (*git.Repo, error) 
 func (l *lister) add(path string, otherwise kind) error {
 	if len(l.entries) >= l.maxFiles {
 		return tooLarge(l.project, fmt.Sprintf("%d files", l.maxFiles))
+	}
+	if len(l.entries) == cap(l.entries) { // append grows large slices by only a quarter
+		l.entries = slices.Grow(l.entries, max(len(l.entries), 1024))
 	}
 	l.entries = append(l.entries, entry{path: path, kind: otherwise})
 	return nil

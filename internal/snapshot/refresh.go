@@ -10,6 +10,8 @@ import (
 	"syscall"
 )
 
+const readOnly = 0o400
+
 // refresh makes a free slot hold the scanned project, and completes next with
 // what it reads on the way.
 func (s *slot) refresh(ctx context.Context, next *manifest) error {
@@ -113,9 +115,7 @@ func (u *update) transfer(w *worker, t transfer) error {
 		return nil
 	}
 	if t.copied != nil {
-		if err := os.Remove(path); err != nil {
-			return err
-		}
+		return overwrite(path, content)
 	}
 	err := create(path, content)
 	if cannotHold(err) {
@@ -132,7 +132,7 @@ func cannotHold(err error) bool {
 }
 
 func create(path string, content []byte) error {
-	open := func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400) }
+	open := func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, readOnly) }
 	file, err := open()
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
@@ -142,11 +142,26 @@ func create(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Close()); err != nil {
+	return fill(file, content)
+}
+
+// overwrite costs a fraction of replacing the file, or of emptying it first,
+// which makes ext4 flush it.
+func overwrite(path string, content []byte) error {
+	if err := os.Chmod(path, 0o600); err != nil {
 		return err
 	}
-	return seal(path)
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Chmod(readOnly), file.Truncate(int64(len(content))), fill(file, content))
+}
+
+// fill writes, closes and seals a file of the copy.
+func fill(file *os.File, content []byte) error {
+	_, err := file.Write(content)
+	return errors.Join(err, file.Close(), seal(file.Name()))
 }
 
 // remove deletes a file of the copy, and the folders that this leaves empty.

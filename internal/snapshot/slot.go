@@ -11,10 +11,6 @@ import (
 	"time"
 )
 
-// sealTime is the modification time, in Unix seconds, of everything in a
-// finished copy. It is even, for the sake of FAT.
-const sealTime = 1_000_000_000
-
 // slot is the place of one copy. It need not exist on disk yet.
 type slot struct {
 	dir    string
@@ -44,49 +40,12 @@ func (s *slot) copyDir(project string) string {
 func (s *slot) load(ctx context.Context) (*manifest, error) {
 	if !s.loaded {
 		data, _ := os.ReadFile(s.manifestPath()) // unreadable is as good as corrupt
-		if m := decodeManifest(data); m != nil && s.isSealed(ctx, m) {
+		if m := decodeManifest(data); m != nil && s.isIntact(ctx, m) {
 			s.manifest = m
 		}
 		s.loaded = true
 	}
 	return s.manifest, ctx.Err()
-}
-
-// isSealed reports whether the copy is as it was left. A changed file has lost
-// its seal, and so has a folder in which anything was added or removed.
-func (s *slot) isSealed(ctx context.Context, m *manifest) bool {
-	root := s.copyDir(m.project)
-	for _, dir := range []string{s.tree(), root} {
-		if info, err := os.Lstat(dir); err != nil || info.ModTime().Unix() != sealTime {
-			return false
-		}
-	}
-	errBroken := errors.New("broken seal")
-	sealed := func(st status, want shape) bool {
-		return st.shape == want && st.stamp.mtime == sealTime*int64(time.Second)
-	}
-	return nil == visitAll(ctx, root, len(m.entries), func(w *worker, i int) error {
-		e := &m.entries[i]
-		if e.kind != kindCopied {
-			return nil
-		}
-		for folder := range parents(e.path) {
-			if i > 0 && m.entries[i-1].kind == kindCopied && isBelow(m.entries[i-1].path, folder) {
-				break // checked with the entry before
-			}
-			if !sealed(w.stat(folder), shapeFolder) {
-				return errBroken
-			}
-		}
-		if st := w.stat(e.path); !sealed(st, shapeFile) || st.stamp.size != e.stamp.size {
-			return errBroken
-		}
-		return nil
-	})
-}
-
-func seal(path string) error {
-	return os.Chtimes(path, time.Time{}, time.Unix(sealTime, 0))
 }
 
 // reset leaves the slot with an empty copy and no manifest.
@@ -99,7 +58,7 @@ func (s *slot) reset(project string) error {
 	}
 	// Git, ripgrep and the agents look upwards as far as the first .git. This one
 	// leads nowhere, so a repository of dotfiles further up stays out of sight.
-	if err := os.WriteFile(filepath.Join(s.tree(), ".git"), []byte("gitdir: none\n"), 0o400); err != nil {
+	if err := os.WriteFile(filepath.Join(s.tree(), ".git"), []byte("gitdir: none\n"), readOnly); err != nil {
 		return err
 	}
 	return seal(s.tree())

@@ -65,7 +65,13 @@ func (s *Store) lockFor(key string) (*flock.Flock, error) {
 
 func (s *Store) slotDir() string { return filepath.Join(s.dir, "slots") }
 
-func (s *Store) slot(name string) *slot { return &slot{dir: filepath.Join(s.slotDir(), name)} }
+func (s *Store) slot(name string) *slot {
+	slot := &slot{dir: filepath.Join(s.slotDir(), name)}
+	if info, err := os.Lstat(slot.dir); err == nil {
+		slot.usedAt = info.ModTime()
+	}
+	return slot
+}
 
 // slotsByProject returns the slots that exist or are pinned, the most recently
 // used first.
@@ -90,9 +96,6 @@ func (s *Store) slotsByProject() (map[string][]*slot, error) {
 		}
 		slot := s.slot(name)
 		slot.pinned = isPinned
-		if info, err := os.Lstat(slot.dir); err == nil {
-			slot.usedAt = info.ModTime()
-		}
 		projects[key] = append(projects[key], slot)
 	}
 	for _, slots := range projects {

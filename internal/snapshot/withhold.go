@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 // kindByName returns kindCopied, or the reason to withhold a file at this path.
 func kindByName(file string) kind {
-	// Through upper case, since macOS also takes a long s for an s.
-	file = strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, file)
+	// To macOS, a long s is an s too.
+	file = strings.ReplaceAll(strings.ToLower(file), "ſ", "s")
 	if file == "head" { // git would take the top folder for a bare repository, and obey its config
 		return kindSettings
 	}

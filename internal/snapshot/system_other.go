@@ -5,6 +5,7 @@ package snapshot
 import (
 	"errors"
 	"os"
+	"time"
 )
 
 // cursor needs openat, so none can be opened here.
@@ -17,3 +18,5 @@ func openCursor(string) (*cursor, error) {
 func (*cursor) close()                         {}
 func (*cursor) stat(string) status             { return status{} }
 func (*cursor) open(string) (*os.File, status) { return nil, status{} }
+
+func uptime() time.Duration { return 0 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -126,4 +127,13 @@ func statusOf(st *unix.Stat_t) status {
 		s.shape = shapeSymlink
 	}
 	return s
+}
+
+// uptime errs on the short side: Linux leaves out the time asleep.
+func uptime() time.Duration {
+	var now unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) != nil {
+		return 0
+	}
+	return time.Duration(now.Nano())
 }
