@@ -49,6 +49,9 @@ func (r region) locate(lines []string) (start, end int, lead string) {
 			return at > indent || at == indent && (dash || !inList)
 		})
 		lead = strings.Repeat(" ", indent)
+		for end < len(lines) && strings.HasPrefix(lines[end], lead+" ") {
+			end++ // a comment that is indented further belongs to the entry above
+		}
 		if inList {
 			lead += "- "
 		}

@@ -9,34 +9,38 @@ func (f *finder) findAssignments() {
 		done := 0
 		f.each(sign, func(at int) {
 			if at >= done {
-				done = skip(f.text, at, isOperatorByte)
-				f.findAssignment(span{skipBack(f.text, at, isOperatorByte), done})
+				done = f.findAssignment(span{skipBack(f.text, at, isOperatorByte), skip(f.text, at, isOperatorByte)})
 			}
 		})
 	}
 }
 
-func (f *finder) findAssignment(operator span) {
+// findAssignment looks on both sides of one operator, and returns where to look for the next.
+func (f *finder) findAssignment(operator span) int {
 	s := f.text
 	named := nameBefore(s, operator.start)
 	name := s[named.start:named.end]
 	kind := classify(name)
 	if kind == ordinary {
-		return
+		return operator.end
 	}
 	start := skip(s, operator.end, isBlank)
-	value, ok := quotedValue(s, start)
-	if !ok {
-		switch sign := s[operator.start:operator.end]; {
-		case sign == "=" && named.end == operator.start && start == operator.end:
-			value = settingValue(s, named.start, start)
-		case sign == ":" && start > operator.end:
-			value = headerValue(s, start)
-		}
+	value, quoted := quotedValue(s, start)
+	next := operator.end
+	switch sign := s[operator.start:operator.end]; {
+	case quoted:
+	case sign == "=" && named.end == operator.start && start == operator.end:
+		value = settingValue(s, named.start, start)
+		next = max(next, value.end)
+	case sign == ":" && start > operator.end:
+		value = headerValue(s, start)
+	default:
+		return next
 	}
 	if isSecretValue(name, kind, s[value.start:value.end]) {
 		f.add(value.start, value.end)
 	}
+	return next
 }
 
 // nameBefore finds the name left of the operator at i: name, "name", ["name"] or name: string.
@@ -84,7 +88,7 @@ func quotedValue(s string, i int) (span, bool) {
 // The same form is a keyword argument in code, and then the result is empty.
 func settingValue(s string, name, start int) span {
 	s = s[:min(len(s), start+longestValue)]
-	end := skip(s, start, func(c byte) bool { return isBareByte(c) && strings.IndexByte("&;,()[", c) < 0 })
+	end := skip(s, start, func(c byte) bool { return isBareByte(c) && strings.IndexByte("&;,()[}", c) < 0 })
 	value, before, after := s[start:end], s[:name], s[end:]
 	isCall := strings.HasPrefix(after, "(") || strings.HasPrefix(after, "[")
 	isArgument := endsIn(before, "(", ", ", "  ", "\t") && (strings.HasPrefix(after, ",") || strings.HasPrefix(after, ")"))

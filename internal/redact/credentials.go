@@ -55,18 +55,14 @@ func (f *finder) findAuthorization(scheme, start int) {
 		return
 	}
 	name := skipBack(f.text, scheme, func(c byte) bool { return strings.IndexByte(" \t:=,]\"'\\", c) >= 0 })
-	inHeader := hasSuffixFold(f.text[:name], "authorization")
+	inHeader := endsIn(f.text[:name], "authorization")
 	// In prose, a word follows: "the Authorization: Bearer header", "bearer tokens".
 	isWord := len(credential) < 16 && skip(credential, 0, isLetter) == len(credential) &&
 		credential[1:] == strings.ToLower(credential[1:])
-	isBearer := hasSuffixFold(f.text[:start], "bearer ") && len(credential) >= 12 && hasDigit(credential)
+	isBearer := endsIn(f.text[:start], "bearer ") && len(credential) >= 12 && hasDigit(credential)
 	if inHeader && !isWord || isBearer {
 		f.add(start, start+len(credential))
 	}
-}
-
-func hasSuffixFold(s, suffix string) bool {
-	return len(s) >= len(suffix) && strings.EqualFold(s[len(s)-len(suffix):], suffix)
 }
 
 var placeholder = lazy(`^(?:[xX*.…_-]*|\$[A-Za-z_]+|\$[A-Z_][A-Z0-9_]*|\$\d|%[a-z]|%\w+%|%\(\w+\)s|<.*>|\[.*\]|\{.*\}|[A-Z]+(?:_[A-Z]+)+)$|[$#]\{|\$\(|\{\{`)

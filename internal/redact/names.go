@@ -15,10 +15,7 @@ const (
 
 // classify goes by how name ends, since that is what it holds: db_password, but password_file.
 func classify(name string) nameKind {
-	name = strings.TrimRight(name, "0123456789_")
-	if name == "" || strings.IndexByte("destny", name[len(name)-1]|0x20) < 0 && !hasSuffixFold(name, "credential") {
-		return ordinary
-	}
+	name = name[:skipBack(name, len(name), func(c byte) bool { return !isLetter(c) })]
 	switch {
 	case endsIn(name, "password", "passwd", "passphrase", "_pass", "_pwd", "dbpass") || strings.EqualFold(name, "pwd"):
 		return password
@@ -39,9 +36,10 @@ func classify(name string) nameKind {
 	return ordinary
 }
 
-func endsIn(name string, endings ...string) bool {
+// endsIn reports whether s has one of the endings, in any case.
+func endsIn(s string, endings ...string) bool {
 	for _, ending := range endings {
-		if hasSuffixFold(name, ending) {
+		if len(s) >= len(ending) && strings.EqualFold(s[len(s)-len(ending):], ending) {
 			return true
 		}
 	}

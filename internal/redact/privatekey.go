@@ -10,8 +10,10 @@ var (
 	// A line break, also as it is written inside a string.
 	keyLineBreak = lazy(`\n|(?:\\+r)?\\+n`)
 	// Base64 alone on its line, but for a line number, quotes or a comment sign.
-	keyLine   = lazy(`^\W*?(?:\d+[^\w+/=]+)?([A-Za-z0-9+/=]+)\W*$`)
-	keyChunk  = lazy(`[A-Za-z0-9+/]{40,}=*(?: [A-Za-z0-9+/]+=* ?$)?`)
+	keyLine = lazy(`^\W*?(?:\d+[^\w+/=]+)?([A-Za-z0-9+/=]+)\W*$`)
+	// Full lines of base64 among other text, and the short last line of a key that lost its breaks.
+	keyChunk = lazy(`[A-Za-z0-9+/]{40,}=*(?: [A-Za-z0-9+/]+=* ?$)?`)
+	// What a key may hold besides base64: blank lines and headers.
 	keyFiller = lazy(`^[\W\d]*(?:$|(?:Proc-Type|DEK-Info|Version|Comment): )`)
 )
 
@@ -66,7 +68,7 @@ func (f *finder) findKeyLines(lines []span) int {
 			return i
 		}
 		for _, part := range parts {
-			f.add(afterEscape(f.text, line.start+part[0]), line.start+part[1])
+			f.add(afterEscape(f.text, line.start+part[0]), line.start+skipBack(content, part[1], isBlank))
 		}
 	}
 	return len(lines)

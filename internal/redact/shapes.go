@@ -27,7 +27,7 @@ var shapes = sync.OnceValue(func() []shape {
 		{"gh", 24, lazy(`gh[pousr]_[A-Za-z0-9]{20,}`)},
 		{"github_pat_", 31, lazy(`github_pat_\w{20,}`)},
 		{"gl", 25, lazy(`\bgl(?:pat|ptt|dt|rt|cbt|oas|ft|soat|agent)-[\w-]{20,}(?:\.\w{2}\.\w{9})?`)}, // GitLab
-		{"xox", 20, lazy(`xox[abeprs]-[\w-]{10,}`)},                                                    // Slack
+		{"xox", 20, lazy(`xox[abeprs]-[\w-]{10,}`)},                                                   // Slack
 		{"xapp-", 20, lazy(`xapp-\d-[\w-]{10,}`)},
 		{"hooks.slack.com/", 40, lazy(`hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})`)},
 		{"IA", 20, lazy(`\bA[KS]IA[A-Z0-9]{16}\b`)}, // AWS

@@ -6,7 +6,10 @@ import "strings"
 //
 // A pipe ends a table cell even inside a code span, and its escape shows as a backslash outside
 // a table. So pipes are written between spans, which reads the same in both places.
-func Code(s string) string {
+func Code(s string) string { return codeSpans(s, false) }
+
+// codeSpans is [Code], with a space inside each backtick if padded.
+func codeSpans(s string, padded bool) string {
 	parts := strings.Split(strings.ReplaceAll(Terminal(s), "\n", " "), "|")
 	for i, part := range parts {
 		if strings.TrimSpace(part) == "" {
@@ -14,7 +17,7 @@ func Code(s string) string {
 		}
 		// Renderers drop one space from each end when both ends have one.
 		first, last := part[0], part[len(part)-1]
-		if first == '`' || last == '`' || first == ' ' && last == ' ' {
+		if padded || first == '`' || last == '`' || first == ' ' && last == ' ' {
 			part = " " + part + " "
 		}
 		ticks := backticksAround(part, 1)

@@ -18,6 +18,12 @@ const (
 // escaped only where it could act as markup.
 func Markdown(s string) string {
 	var out, code strings.Builder
+	flushCode := func() {
+		// In x`a@b.org`, a renderer would read the backtick as part of an email address.
+		joined := out.Len() > 0 && !isOneOf(out.String()[out.Len()-1:], " (")
+		out.WriteString(codeSpans(code.String(), joined && strings.Contains(code.String(), "@")))
+		code.Reset()
+	}
 	for _, outer := range splitCodeSpans(Line(s, 0)) {
 		for _, p := range splitAddresses(outer) {
 			switch {
@@ -25,13 +31,13 @@ func Markdown(s string) string {
 				// Neighbouring spans become one, or their backticks would run together.
 				code.WriteString(p.text)
 			case p.text != "":
-				out.WriteString(Code(code.String()))
-				code.Reset()
+				flushCode()
 				writeProse(&out, p.text)
 			}
 		}
 	}
-	return out.String() + Code(code.String())
+	flushCode()
+	return out.String()
 }
 
 // splitAddresses marks as code each word of p that a renderer might turn into a link.

@@ -6,10 +6,11 @@
 package text
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -21,17 +22,18 @@ func Decode(data []byte) string {
 	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
 }
 
+// escapeSequence matches ECMA-48's control sequences, control strings and short escapes. A string
+// with no end on its line loses only its opening, so that it cannot hide the text after it.
+var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
+})
+
 // Terminal removes escape sequences, control characters and bidirectional overrides from s.
 // Newlines and tabs stay.
 func Terminal(s string) string {
 	s = strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\r\n", "\n")
 	if strings.Contains(s, "\x1b") {
-		// A line at a time, so that a sequence with no end cannot hide the lines after it.
-		lines := strings.Split(s, "\n")
-		for i, line := range lines {
-			lines[i] = ansi.Strip(line)
-		}
-		s = strings.Join(lines, "\n")
+		s = escapeSequence().ReplaceAllString(s, "")
 	}
 	return strings.Map(printable, s)
 }

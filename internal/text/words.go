@@ -25,7 +25,7 @@ func Nearest(word string, candidates []string) string {
 		distance := levenshtein.ComputeDistance(word, lower)
 		longer := max(length, candidateLength)
 		// Two swapped letters count as two edits, so two are allowed even in a short word.
-		misspelt := distance <= min(max(2, longer/3), longer/2)
+		misspelt := distance <= max(2, longer/3) && distance < min(length, candidateLength)
 		abbreviated := length >= shortestPrefix && strings.HasPrefix(lower, word)
 		if (misspelt || abbreviated) && distance < least {
 			best, least = candidate, distance
