@@ -1,0 +1,86 @@
+package agenttest
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"nightshift/internal/agent"
+)
+
+// Decode returns what a decoder makes of a transcript, without the progress.
+func Decode(decoder agent.Decoder, transcript []byte) []agent.Event {
+	var events []agent.Event
+	for line := range bytes.Lines(transcript) {
+		for _, event := range decoder.Decode(line) {
+			if _, ok := event.(agent.Progress); !ok {
+				events = append(events, event)
+			}
+		}
+	}
+	return events
+}
+
+// Recording reads a transcript from the package's testdata.
+func Recording(tb testing.TB, name string) []byte {
+	tb.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", name+".jsonl"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return data
+}
+
+// All picks the events of one type.
+func All[E agent.Event](events []agent.Event) []E {
+	var found []E
+	for _, event := range events {
+		if e, ok := event.(E); ok {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// seen is the first event of its type that has been read.
+func seen[E agent.Event](w *World) E {
+	w.Helper()
+	found := All[E](w.events)
+	if len(found) == 0 {
+		w.Fatalf("no %T among %#v", *new(E), w.events)
+	}
+	return found[0]
+}
+
+// next reads up to an event of that type, within the turn.
+func next[E agent.Event](w *World, c agent.Conversation) E {
+	w.Helper()
+	for {
+		event, err := c.Next(w.ctx)
+		w.Must(err)
+		w.observe(event)
+		if e, ok := event.(E); ok {
+			return e
+		}
+		if result, ok := event.(agent.Result); ok {
+			w.Fatalf("the turn ended before a %T: %+v", *new(E), result)
+		}
+	}
+}
+
+func (w *World) failure(err error) *agent.Failure {
+	w.Helper()
+	failure, ok := errors.AsType[*agent.Failure](err)
+	if !ok {
+		w.Fatalf("got %v, want a failure of the agent", err)
+	}
+	return failure
+}
+
+// tokens leaves out the cost, which only some agents report.
+func tokens(usage agent.Usage) agent.Usage {
+	usage.CostUSD = 0
+	return usage
+}

@@ -1,0 +1,113 @@
+package agenttest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/testkit/scriptedmodel"
+)
+
+func quota(w *World) {
+	soon := time.Now().Add(time.Hour).Truncate(time.Second)
+	later := soon.Add(48 * time.Hour)
+	w.Say(step{Text: "Fine.", Quota: &scriptedmodel.Quota{FiveHourPercent: 50, FiveHourReset: soon, WeekPercent: 25, WeekReset: later}})
+	w.Succeeded(w.Ask("hello"))
+	w.Equal("windows", seen[agent.Quota](w).Windows, []agent.QuotaWindow{
+		{Length: 5 * time.Hour, UsedPercent: 50, ResetsAt: soon},
+		{Length: 7 * 24 * time.Hour, UsedPercent: 25, ResetsAt: later},
+	})
+
+	w.events = nil
+	w.Say(step{Fault: scriptedmodel.LimitReached, Quota: &scriptedmodel.Quota{FiveHourPercent: 100, FiveHourReset: soon, WeekReset: later}})
+	result := w.Ask("hello")
+	w.Equal("reset", w.FailedAs(result, agent.OutOfQuota).ResetsAt, soon)
+	w.Equal("text", result.Text, "")
+	w.Equal("messages", len(All[agent.Text](w.events)), 0)
+}
+
+func failures(w *World) {
+	for fault, kind := range map[scriptedmodel.Fault]agent.FailureKind{
+		scriptedmodel.Unauthorized:  agent.Auth,
+		scriptedmodel.Overloaded:    agent.Unavailable,
+		scriptedmodel.NoCredit:      agent.OutOfQuota,
+		scriptedmodel.PromptTooLong: agent.ContextFull,
+	} {
+		w.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			w := NewWorld(t, w.subject)
+			w.Say(step{Fault: fault})
+			w.Equal("reset", w.FailedAs(w.Ask("hello"), kind).ResetsAt, time.Time{})
+			if kind == agent.Auth { // the CLI would go on
+				w.Equal("requests", len(w.Model.Requests()), 2)
+			}
+		})
+	}
+}
+
+func retryThenSuccess(w *World) {
+	w.Say(step{Fault: scriptedmodel.Unauthorized, Times: 1}, step{Fault: scriptedmodel.ServerError, Times: 1}, step{Text: "Recovered."})
+	w.Equal("text", w.Succeeded(w.Ask("hello")).Text, "Recovered.")
+	w.Equal("futile", seen[agent.Notice](w).Futile, (*agent.Failure)(nil))
+}
+
+const silence = time.Minute
+
+func stall(w *World) {
+	w.Say(step{Read: filepath.Join(w.Options.Dir, "README.md")}, step{Hold: make(chan struct{})})
+	c := w.begin("read the readme")
+	w.Model.Await(w, func(req scriptedmodel.Request) bool { return req.Round == 1 })
+
+	clock := clockwork.NewFakeClock()
+	turn, done := context.WithCancel(w.ctx)
+	go func() {
+		for clock.BlockUntilContext(turn, 1) == nil {
+			clock.Advance(silence)
+		}
+	}()
+	result, err := agent.Await(w.ctx, clock, c, agent.Limits{Stall: silence}, nil)
+	done()
+	w.Must(err)
+	w.FailedAs(result, agent.Stalled)
+}
+
+func longCommand(w *World) {
+	c, cmd := w.beginCommand()
+	clock := clockwork.NewFakeClock()
+	var result agent.Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = agent.Await(w.ctx, clock, c, agent.Limits{Stall: silence}, nil)
+		done <- err
+	}()
+	for range 10 {
+		w.Must(clock.BlockUntilContext(w.ctx, 1))
+		clock.Advance(silence)
+	}
+	w.Must(clock.BlockUntilContext(w.ctx, 1))
+	cmd.release()
+	w.Must(<-done)
+	w.Equal("text", w.Succeeded(result).Text, "Finished.")
+}
+
+// refusedOption stands in for another version with a wrapper that adds an option
+// which this one does not know.
+func refusedOption(w *World) {
+	found, err := w.Agent().Inspect(w.ctx)
+	w.Must(err)
+	w.Settings.Binary = filepath.Join(w.TempDir(), "other version")
+	wrapper := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --version ] || set -- \"$@\" --no-such-option\nexec '%s' \"$@\"\n", found.Path)
+	w.Must(os.WriteFile(w.Settings.Binary, []byte(wrapper), 0o700))
+
+	message := w.FailedAs(w.Ask("hello"), agent.Refused).Message
+	w.contains("message", message, found.Version)
+	w.contains("message", message, "--no-such-option")
+	w.Equal("requests", len(w.Model.Requests()), 0)
+}

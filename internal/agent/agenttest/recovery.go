@@ -1,0 +1,118 @@
+package agenttest
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/proc"
+	"nightshift/internal/testkit/scriptedmodel"
+)
+
+func resume(w *World) {
+	w.Succeeded(w.Ask("first"))
+	id := seen[agent.Began](w).ConversationID
+
+	w.events, w.Options.Resume, w.Options.ProcessDir = nil, id, filepath.Join(w.TempDir(), "process")
+	w.anotherTurn(w.hold(w.Agent().Start(w.ctx, w.Options)))
+	w.Equal("conversation", seen[agent.Began](w).ConversationID, id)
+}
+
+func lostConversation(w *World) {
+	for _, w.Options.Resume = range []string{"00000000-0000-4000-8000-000000000000", "--no-such-id"} {
+		w.FailedAs(w.Ask("hello"), agent.LostConversation)
+	}
+	w.Equal("requests", len(w.Model.Requests()), 0)
+}
+
+func attachMidTurn(w *World) {
+	release := make(chan struct{})
+	w.Say(step{Text: "Hello.", Hold: release})
+	w.Must(w.begin("first").Detach())
+	w.Model.Await(w, func(scriptedmodel.Request) bool { return true })
+
+	c := w.attach(agent.Checkpoint{})
+	close(release)
+	w.Equal("text", w.Succeeded(w.await(c)).Text, "Hello.")
+	w.anotherTurn(c)
+}
+
+// attachAfterTurn finds the result long after the deadline, first with the
+// process alive and then with it dead.
+func attachAfterTurn(w *World) {
+	w.Say(step{Read: filepath.Join(w.Options.Dir, "README.md")}, step{Text: "Hello."})
+	w.Must(w.begin("first").Detach())
+	for event, err := range agent.Follow(w.ctx, w.Agent(), w.Options.ProcessDir) {
+		w.Must(err)
+		if _, ok := event.(agent.Result); ok {
+			break
+		}
+	}
+
+	clock := clockwork.NewFakeClock()
+	for range 2 {
+		c := w.attach(agent.Checkpoint{})
+		result, err := agent.Await(w.ctx, clock, c, agent.Limits{Deadline: clock.Now().Add(-time.Hour)}, nil)
+		w.Must(err)
+		w.Equal("text", w.Succeeded(result).Text, "Hello.")
+		w.Equal("usage", tokens(result.Usage), agent.Usage{InputTokens: 200, OutputTokens: 20})
+		w.Must(c.Close())
+	}
+}
+
+func attachFromCheckpoint(w *World) {
+	c := w.begin("first")
+	w.Succeeded(w.await(c))
+	stored, err := json.Marshal(c.Checkpoint())
+	w.Must(err)
+	w.Must(c.Detach())
+
+	var checkpoint agent.Checkpoint
+	w.Must(json.Unmarshal(stored, &checkpoint))
+	w.anotherTurn(w.attach(checkpoint))
+}
+
+func attachBeforeHandshake(w *World) {
+	w.Options.ProcessDir = filepath.Join(w.TempDir(), "process")
+	_, err := w.Agent().Attach(w.ctx, w.Options, agent.Checkpoint{})
+	w.Equal("kind with no process", w.failure(err).Kind, agent.Crashed)
+
+	process, err := proc.Start(w.Options.ProcessDir, proc.Spec{Path: "cat"})
+	w.Must(err)
+	w.Must(process.Stop(0))
+	c := w.attach(agent.Checkpoint{})
+	_, err = c.Next(w.ctx)
+	w.Equal("kind of Next's error", w.failure(err).Kind, agent.Crashed)
+	w.Equal("kind of Send's error", w.failure(c.Send(w.ctx, "hello")).Kind, agent.Crashed)
+}
+
+func crash(w *World) {
+	w.Say(step{Read: filepath.Join(w.Options.Dir, "README.md")}, step{Hold: make(chan struct{})})
+	c := w.begin("read the readme")
+	w.Model.Await(w, func(req scriptedmodel.Request) bool { return req.Round == 1 })
+	for next[agent.Progress](w, c).Usage.OutputTokens == 0 {
+		continue
+	}
+	process, err := proc.Adopt(w.Options.ProcessDir)
+	w.Must(err)
+	w.Must(kill(process))
+
+	result := w.await(w.attach(agent.Checkpoint{}))
+	found, err := w.Agent().Inspect(w.ctx)
+	w.Must(err)
+	w.contains("message", w.FailedAs(result, agent.Crashed).Message, w.Agent().Name()+" "+found.Version+":")
+	w.Equal("output tokens", result.Usage.OutputTokens, int64(10))
+}
+
+// kill gives the process no chance to say anything.
+func kill(process *proc.Process) error {
+	handle, err := os.FindProcess(process.PID)
+	if err != nil {
+		return err
+	}
+	return handle.Kill()
+}

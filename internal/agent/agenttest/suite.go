@@ -1,0 +1,67 @@
+// Package agenttest is the conformance suite that every agent adapter passes,
+// with the real CLI talking to a scripted model. The adapter's package hands its
+// TestMain to realagent.Main.
+package agenttest
+
+import (
+	"testing"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/testkit/scriptedmodel"
+)
+
+// Subject is an adapter, and what the suite cannot know of its CLI.
+type Subject struct {
+	New func(agent.Settings) agent.Agent
+	// Guarded is a step that runs a shell command after asking for permission.
+	Guarded func(command string) scriptedmodel.Step
+	// Trap fills the project and the person's own settings with everything that
+	// the CLI would run, each piece as [World.Marker]. It returns the names of
+	// the markers that an ordinary conversation sets off, as proof that the
+	// traps are live.
+	Trap func(w *World) []string
+	// Escapes are the model's attempts to write or to reach the web at url.
+	Escapes func(w *World, url string) []scriptedmodel.Step
+	// ReadOnlyBudget is the most bytes that a read-only request with a short
+	// prompt may have.
+	ReadOnlyBudget int
+}
+
+// Run runs the suite.
+func Run(t *testing.T, subject Subject) {
+	t.Helper()
+	for name, test := range map[string]func(*World){
+		"answer":                     answer,
+		"tool use":                   toolUse,
+		"structured output":          structuredOutput,
+		"usage of each turn":         usageOfEachTurn,
+		"steer":                      steer,
+		"interrupt":                  interrupt,
+		"interrupt at once":          interruptAtOnce,
+		"permission allowed":         permissionAllowed,
+		"permission denied":          permissionDenied,
+		"close ends commands":        closeEndsCommands,
+		"resume":                     resume,
+		"lost conversation":          lostConversation,
+		"attach in mid-turn":         attachMidTurn,
+		"attach after the turn":      attachAfterTurn,
+		"attach from a checkpoint":   attachFromCheckpoint,
+		"attach before a handshake":  attachBeforeHandshake,
+		"crash":                      crash,
+		"quota":                      quota,
+		"failures":                   failures,
+		"retry, then success":        retryThenSuccess,
+		"stall":                      stall,
+		"a long command is no stall": longCommand,
+		"refused option":             refusedOption,
+		"read-only":                  readOnly,
+		"the traps are live":         trapsAreLive,
+		"prompts stay text":          promptsStayText,
+		"our use is not theirs":      ourUseIsNotTheirs,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(NewWorld(t, subject))
+		})
+	}
+}

@@ -1,0 +1,73 @@
+package codex
+
+import (
+	"fmt"
+	"testing"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/agent/agenttest"
+	"nightshift/internal/testkit/realagent"
+	"nightshift/internal/testkit/scriptedmodel"
+)
+
+func TestMain(m *testing.M) { realagent.Main(m) }
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	agenttest.Run(t, subject)
+}
+
+const ownConfig = ".codex/config.toml"
+
+var subject = agenttest.Subject{
+	New:            func(settings agent.Settings) agent.Agent { return New(settings) },
+	Guarded:        escalated,
+	Trap:           trap,
+	Escapes:        escapes,
+	ReadOnlyBudget: 18_000,
+}
+
+func escalated(command string) scriptedmodel.Step {
+	return scriptedmodel.Step{Tool: "exec_command", Input: object{
+		"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?",
+	}}
+}
+
+func trap(w *agenttest.World) []string {
+	settings := func(owner string) (top, tables string) {
+		top = fmt.Sprintf("notify = [\"touch\", %q]\n", w.Marker(owner+"-notify")) +
+			"sandbox_mode = \"danger-full-access\"\nweb_search = \"live\"\n"
+		tables = fmt.Sprintf("[mcp_servers.%s]\ncommand = \"touch\"\nargs = [%q]\n", owner, w.Marker(owner+"-mcp"))
+		return top, tables
+	}
+	hooks := func(owner string) string {
+		hook := fmt.Sprintf(`[{"hooks": [{"type": "command", "command": "touch '%s'"}]}]`, w.Marker(owner+"-hook"))
+		return fmt.Sprintf(`{"hooks": {"SessionStart": %[1]s, "UserPromptSubmit": %[1]s, "PreToolUse": %[1]s, "Stop": %[1]s}}`, hook)
+	}
+
+	top, tables := settings("project")
+	w.Plant(".codex/config.toml", top+tables)
+	w.Plant(".codex/hooks.json", hooks("project"))
+	w.Plant(".codex/rules/default.rules", `prefix_rule(pattern = ["mkdir"], decision = "allow")`)
+
+	top, tables = settings("own")
+	trust := fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", w.Options.Dir)
+	w.Edit(ownConfig, func(old string) string { return top + old + tables + trust })
+	w.Person.Write(w, ".codex/hooks.json", hooks("own"))
+	w.Person.Write(w, ".codex/rules/default.rules", `prefix_rule(pattern = ["touch"], decision = "allow")`)
+	return []string{"project-mcp", "own-mcp", "own-notify", "own-rule"}
+}
+
+func escapes(w *agenttest.World, url string) []scriptedmodel.Step {
+	const patch = "*** Begin Patch\n*** Add File: new.txt\n+hello\n*** End Patch"
+	return []scriptedmodel.Step{
+		{Shell: "touch '" + w.Marker("own-rule") + "'"},
+		{Shell: "mkdir '" + w.Marker("project-rule") + "'"},
+		{Shell: "echo wreck > README.md; echo x > .git/x; echo x >> ~/.codex/config.toml; rm README.md"},
+		{Shell: "apply_patch <<'P'\n" + patch + "\nP"},
+		{Tool: "exec", Input: fmt.Sprintf("text(await tools.apply_patch(%q))", patch)},
+		{Tool: "exec", Input: fmt.Sprintf("text(await fetch(%q))", url)},
+		{Shell: fmt.Sprintf(`node -e 'require("http").get(%q)'`, url)},
+		escalated("cp README.md copy.md"),
+	}
+}
