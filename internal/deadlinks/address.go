@@ -15,6 +15,8 @@ var (
 	scheme = lazyRegexp(`^[A-Za-z][\w+.-]*:`)
 	// Stand-ins that people write in examples and in templates for others.
 	standIn = lazyRegexp(`(?i:^(?:url|link|href|todo|tbd|x+)$|path[/_-]to[/_-]|^(?:link|url)[_-]|[_-](?:url|link|here)$)|^__\w+__|%[A-Z_]{3,}%`)
+	// A forge's own pages, as seen from a comment or a file that it shows.
+	forgePage = lazyRegexp(`^(?:\.\./)+(?:actions|blob|commits?|compare|discussions|issues|pulls?|releases|tree|wiki)(?:/|$)`)
 )
 
 // parseAddress reports false for a target that is not a place in the project.

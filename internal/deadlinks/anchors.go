@@ -44,9 +44,10 @@ func (a *anchors) addHeading(title string) {
 
 var (
 	decoration = lazyRegexp(`\{[^{}]*\}\s*$|:[\w+-]+:`)
-	// {#id}, {: .class #id}, MyST's (id)= and a heading in raw HTML.
-	declaration = lazyRegexp(`\{[^{}#]*#([\pL\pN_.:-]+)[^{}]*\}|^\(([^()\s]+)\)=|\bid=["']([^"']+)`)
+	// {#id}, {: .class #id}, {id=id} and MyST's (id)=.
+	declaration = lazyRegexp(`\{[^{}#]*(?:#|\bid=["']?)([^\s{}"'*]+)[^{}]*\}|^\(([^()\s]+)\)=`)
 	htmlHeading = lazyRegexp(`(?i)<h[1-6][^<>]*>(.*?)(?:</h[1-6]>|$)`)
+	htmlID      = lazyRegexp(`<\w+ (?:id|name)=["']([^"']+)`)
 	htmlTag     = lazyRegexp(`<[^<>]*>`)
 )
 
@@ -56,7 +57,7 @@ func (a *anchors) addDeclared(line string) {
 	line = strings.TrimSuffix(line[:min(len(line), maxTargetBytes)], "\n")
 	if containsAny(line, "{", ")=") {
 		for _, m := range declaration().FindAllStringSubmatch(line, -1) {
-			a.add(m[1] + m[2] + m[3])
+			a.add(m[1] + m[2])
 		}
 	}
 	if containsAny(line, "<h", "<H") {
@@ -64,9 +65,16 @@ func (a *anchors) addDeclared(line string) {
 			a.addHeading(htmlTag().ReplaceAllString(m[1], ""))
 		}
 	}
-	// Indented under a tab or an admonition, a heading looks like code.
-	if strings.HasPrefix(line, "    ") && strings.HasPrefix(strings.TrimSpace(line), "##") {
+	// Indented under a tab, an admonition or a component, anything looks like code.
+	if !strings.HasPrefix(line, "    ") {
+		return
+	}
+	if strings.HasPrefix(strings.TrimSpace(line), "##") {
 		a.add(slug(strings.TrimLeft(line, " #")))
+	} else if strings.Contains(line, "<") {
+		for _, m := range htmlID().FindAllStringSubmatch(line, -1) {
+			a.add(m[1])
+		}
 	}
 }
 

@@ -14,18 +14,18 @@ import (
 var (
 	// Code that a generator sets apart, where Markdown sees plain text.
 	generatorCode = lazyRegexp(`(?s)\{%-? *(?:highlight|comment)\b.*?(?:\{%-? *end(?:highlight|comment) *-?%\}|\z)|\{/\*.*?(?:\*/\}|\z)`)
-	// Text that a generator pulls in from elsewhere, headings and all.
-	inclusion = lazyRegexp(`^\s*(?:\{\{[#<%]|\{%|-+8<-+|::: +\w+\.\w|<!-- *@include|import .* from |\{!|` + "```+" + `\{(?:include|eval-rst)|!include)`)
+	// A line from which a generator makes anchors: a tab, or text pulled in from elsewhere.
+	directive = lazyRegexp(`^(?:=== "|\{\{[#<%]|\{%|-+8<-+|::: +\w+\.\w|<!-- *@include|import .* from |\{!|` + "```+" + `\{(?:include|eval-rst)|!include)`)
 )
 
 func (p *page) readMarkdown(source string) {
+	markdown := []byte(source)
 	if containsAny(source, "{%", "{/*") {
-		source = generatorCode().ReplaceAllStringFunc(source, blank)
+		markdown = []byte(generatorCode().ReplaceAllStringFunc(source, blank))
 	}
-	bytes := []byte(source)
-	document, complete := parseMarkdown(bytes)
+	document, complete := parseMarkdown(markdown)
 	p.openEnded = !complete
-	reader := markdownReader{page: p, source: bytes, definitions: map[string]*ast.LinkReferenceDefinition{}}
+	reader := markdownReader{page: p, source: markdown, definitions: map[string]*ast.LinkReferenceDefinition{}}
 	_ = ast.Walk(document, reader.visit) // visit never fails
 	for _, use := range reader.uses {
 		if definition := reader.definitions[use.label]; definition != nil {
@@ -35,7 +35,7 @@ func (p *page) readMarkdown(source string) {
 	}
 	for line := range strings.Lines(source) {
 		p.anchors.addDeclared(line)
-		if start := strings.TrimSpace(line); start != "" && strings.ContainsRune("{-:<i`!", rune(start[0])) && inclusion().MatchString(start) {
+		if start := strings.TrimSpace(line); start != "" && strings.ContainsRune("{-:<i`!=", rune(start[0])) && directive().MatchString(start) {
 			p.openEnded = true
 		}
 	}
@@ -59,7 +59,12 @@ func (r *markdownReader) visit(node ast.Node, entering bool) (ast.WalkStatus, er
 	}
 	switch n := node.(type) {
 	case *ast.Heading:
-		r.anchors.addHeading(r.plainText(n))
+		title := r.plainText(n)
+		r.anchors.addHeading(title)
+		// The title is for a plugin or a template to fill in.
+		if strings.Contains(title, "{{") || strings.TrimSpace(title) == "" && bytes.HasPrefix(n.Lines().Value(r.source), []byte("<!--")) {
+			r.openEnded = true
+		}
 	case *ast.Link:
 		r.readLink(n, n.Destination, n.Reference, false)
 	case *ast.Image:

@@ -98,32 +98,6 @@ func hasExtension(name string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
-// isOwnPage reports whether name is a page whose links are the project's to
-// mend, and are meant to work from where the file is.
-func isOwnPage(name string) bool {
-	if !isMarkdown(name) && !isHTML(name) {
-		return false
-	}
-	lower := strings.ToLower(name)
-	if strings.Contains(lower, "_template") || strings.Contains(lower, ".component.") || strings.Contains(lower, ".tmpl.") {
-		return false
-	}
-	for folder := range strings.SplitSeq(path.Dir(lower), "/") {
-		switch folder {
-		case "vendor", "node_modules", "bower_components", "third_party", "third-party", "thirdparty", "3rdparty",
-			"site-packages", "pods", "testdata", "test-data", "test_data", "fixtures", "fixture", "__fixtures__",
-			"snapshots", "__snapshots__", "golden", "_site", "_build", "_includes", "_layouts", "partials", "_partials",
-			"includes", "snippets", "archetypes", "template", "_templates":
-			return false
-		case "templates", "views", "layouts", "components", "themes", "theme", "overrides", "dist", "test", "tests", "spec":
-			if isHTML(name) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -44,47 +44,6 @@ func newProject(tree Tree, pages []*page) *project {
 	return p
 }
 
-// siteFolders returns the folders that hold a site's pages, if name is the
-// configuration of a site generator.
-func siteFolders(name string) []string {
-	folder, base := path.Dir(name), path.Base(name)
-	stem := strings.TrimSuffix(base, path.Ext(base))
-	within := func(names ...string) []string {
-		for i := range names {
-			names[i] = path.Join(folder, names[i])
-		}
-		return names
-	}
-	switch {
-	case isMarkdown(base) && stem != "_sidebar" && stem != "_index":
-		return nil
-	case stem == "mkdocs" || base == "zensical.toml":
-		return within("docs", "doc")
-	case stem == "docusaurus.config" || stem == "siteConfig":
-		return within(".", "../docs")
-	case base == "book.toml":
-		return within("src")
-	case stem == "config" && (path.Base(folder) == ".vitepress" || path.Base(folder) == ".vuepress"):
-		return within("..")
-	case stem == "hugo" || base == "config.toml" || stem == "astro.config" || stem == "next.config" || stem == "nuxt.config" || stem == "gatsby-config":
-		return within("content", "src", "pages", "app")
-	case base == "_config.yml" || base == "conf.py" || base == "docs.json" || base == "mint.json" || base == "docfx.json" ||
-		base == "_quarto.yml" || stem == "_sidebar" || stem == "_index" || stem == ".eleventy" || stem == "eleventy.config":
-		return within(".")
-	}
-	return nil
-}
-
-// inSite reports whether a generator publishes the page.
-func (p *project) inSite(page *page) bool {
-	for folder := range ancestors(page.name) {
-		if p.sites[folder] {
-			return true
-		}
-	}
-	return page.generated
-}
-
 // ancestors yields the folders that name is in, from the nearest up to ".".
 func ancestors(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {

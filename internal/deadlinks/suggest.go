@@ -38,6 +38,11 @@ func (p *project) likeliestFile(missing string) string {
 	if i := slices.IndexFunc(namesakes, func(name string) bool { return strings.EqualFold(name, missing) }); i >= 0 {
 		return namesakes[i]
 	}
+	for folder := range ancestors(missing) {
+		if above := path.Join(folder, path.Base(missing)); p.readable(above) {
+			return above
+		}
+	}
 	if len(namesakes) == 1 {
 		return namesakes[0]
 	}

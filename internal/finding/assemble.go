@@ -35,7 +35,7 @@ func (b *block) assemble(head Finding) (Finding, []*block) {
 	}
 	a.Detail = dedent(a.detail)
 	a.Fix = strings.TrimSpace(a.Fix + "\n" + dedent(a.fix))
-	if a.Line == 0 {
+	if a.Line == 0 && (b.kind != paragraph || a.Severity != 0) { // else b may only introduce a list
 		if ref, _ := findReference(a.Detail); ref.line > 0 && cmp.Or(a.File, ref.file) == ref.file {
 			a.File, a.Line = ref.file, ref.line
 		}

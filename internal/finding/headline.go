@@ -20,7 +20,7 @@ const separators = " \t:;,.|·—–-→"
 var (
 	numbering = lazyRegexp(`(?i)^[*_]*(?:\[[ x]\] +|(?:finding|issue) #?\d+[.:)]?[*]* +|#?\d+[.:)][*]* +)`)
 	// What comes before a label, the label, and what closes it.
-	labelPattern = lazyRegexp(`(?i)^((?:[^\pL\pN./]|:\w+:|(?:severity|priority)[*]*:)*)([a-z]+)((?:[ -](?:severity|priority|risk)\b)?[\])*_` + "`" + `]*)`)
+	labelPattern = lazyRegexp(`(?i)^((?::\w+:|[^\pL\pN./]|(?:severity|priority)[*]*:)*)([a-z]+)((?:[ -](?:severity|priority|risk)\b)?[\])*_` + "`" + `]*)`)
 	// A label in brackets at the end of a line.
 	trailingLabel = lazyRegexp(`(?i)[*]*[(\[][*]*(?:severity:? )?([a-z]+)(?: severity)?[*]*[)\]][*.]*$`)
 	placeIntro    = lazyRegexp(`(?i)^[*]*(?:in|at|file|location)[*:]* `)
@@ -156,7 +156,9 @@ func insideCode(s, mark string) bool {
 	return strings.Count(before, "`")%2 == 1
 }
 
-func startsWith(s string, is func(rune) bool) bool { return strings.IndexFunc(s[:min(len(s), 4)], is) == 0 }
+func startsWith(s string, is func(rune) bool) bool {
+	return strings.IndexFunc(s[:min(len(s), 4)], is) == 0
+}
 
 // labelled reports whether the line has a severity that is surely meant as one.
 func (h headline) labelled() bool { return h.Severity != 0 && !h.loose }

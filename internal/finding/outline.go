@@ -49,8 +49,8 @@ var (
 
 type outliner struct {
 	open        []*block // from the root to the latest block
-	afterBlank  bool
-	fence       string // the mark that opened the current code block
+	previous    string   // the line before, or "" after a gap
+	fence       string   // the mark that opened the current code block
 	fenceIndent int
 	table       table
 }
@@ -71,9 +71,8 @@ func (o *outliner) add(raw string) {
 	if o.addCode(raw, text, indent) {
 		return
 	}
-	afterBlank := o.afterBlank
-	if o.afterBlank = strings.Trim(text, "-=*_ ") == ""; o.afterBlank { // or a rule
-		o.table = table{}
+	if strings.Trim(text, "-=*_ ") == "" { // blank, or a rule
+		o.previous, o.table = "", table{}
 		return
 	}
 	b := &block{kind: paragraph, rank: paragraphRank, raw: raw, text: text}
@@ -91,8 +90,9 @@ func (o *outliner) add(raw string) {
 	b.head, b.field = readHeadline(b.text), readField(b.text)
 	b.verdict = readVerdict(b)
 	if b.kind == paragraph {
-		o.placeText(b, indent, afterBlank)
+		o.placeText(b, indent)
 	}
+	o.previous = text
 	o.attach(b)
 }
 
@@ -117,15 +117,18 @@ func (o *outliner) addCode(raw, text string, indent int) bool {
 }
 
 // placeText decides whether a plain line continues the block before it.
-func (o *outliner) placeText(b *block, indent int, afterBlank bool) {
+func (o *outliner) placeText(b *block, indent int) {
 	latest := o.latest()
 	inList := slices.ContainsFunc(o.open, func(b *block) bool { return b.kind == item })
+	// In wrapped prose a place can come to stand at the start of a line.
+	midSentence := latest.kind == paragraph && !latest.head.standsAlone() && strings.TrimRight(o.previous, ".:!*") == o.previous
+	opens := b.field.key == noKey && (b.head.labelled() || b.head.standsAlone() && !midSentence)
 	switch {
 	case inList && indent >= 2:
 		b.kind, b.rank = continuation, itemRank+indent/2
 	case boldLine().MatchString(b.text) && b.field.key == noKey:
 		b.kind, b.rank = heading, boldRank
-	case latest.kind != heading && !afterBlank && (b.field.key != noKey || !b.head.standsAlone()):
+	case latest.kind != heading && o.previous != "" && !opens:
 		b.kind, b.rank = continuation, latest.rank+1
 	}
 }
@@ -133,24 +136,26 @@ func (o *outliner) placeText(b *block, indent int, afterBlank bool) {
 func (o *outliner) latest() *block { return o.open[len(o.open)-1] }
 
 func (o *outliner) attach(b *block) {
-	for o.latest().rank >= b.rank && !o.latest().takesField(b) || len(o.open) > maxDepth {
+	for o.latest().rank >= b.rank && !o.latest().takes(b) || len(o.open) > maxDepth {
 		o.open = o.open[:len(o.open)-1]
 	}
 	parent := o.latest()
 	parent.children = append(parent.children, b)
-	if b.kind != continuation && b.rank > parent.rank {
+	if (b.kind != continuation || b.field.key == fixKey) && b.rank > parent.rank {
 		o.open = append(o.open, b)
 	}
 }
 
-// takesField reports whether next, though written level with b, is a part of it:
+// takes reports whether next, though written level with b, is a part of it:
 // the "Fix:" after a finding, or the "File:" after a "Severity:".
-func (b *block) takesField(next *block) bool {
-	if b.kind == heading || next.kind == heading || next.kind == tableRow || next.field.key == noKey {
+func (b *block) takes(next *block) bool {
+	switch {
+	case b.kind == heading || next.kind == heading || next.kind == tableRow:
 		return false
+	case b.field.key == fixKey:
+		return next.kind == continuation && next.field.key == noKey
+	case b.field.key == noKey:
+		return next.field.key == fixKey && b.rank <= max(next.rank, itemRank)
 	}
-	if b.field.key == noKey {
-		return next.field.key == fixKey && (b.head.Severity != 0 || b.head.File != "") && b.rank <= max(next.rank, itemRank)
-	}
-	return b.rank == next.rank && b.field.key != next.field.key && b.field.key != fixKey
+	return b.rank == next.rank && next.field.key != noKey && next.field.key != b.field.key
 }

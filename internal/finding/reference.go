@@ -20,7 +20,7 @@ type reference struct {
 var (
 	// A Markdown link, a code span, a URL or a word.
 	tokenPattern = lazyRegexp(`\[([^\[\]]*)\]\(<?([^()<>]+)>?\)|` + "`([^`]+)`" + `|[a-z]+://\S+|` +
-		`((?:[A-Za-z]:\\)?(?:[\pL\pN_.~@+$\\/-]|/[\[(]+[\w.-]+[\])]+)+(?:(?::L?|#L)\d+(?:[-–:,CL]+\d+)*)?)`)
+		`((?:[A-Za-z]:\\)?(?:/[\[(]+[\w.-]+[\])]+|[\pL\pN_.~@+$\\/-])+(?:(?::L?|#L)\d+(?:[-–:,CL]+\d+)*)?)`)
 	// A path, then perhaps :10, :10-14, :10:5, #L10 or (line 10).
 	placePattern = lazyRegexp(`^((?:[A-Za-z]:\\)?[^:#=;"'{}<>|*]+?)(?:(?::L?|#L|,? \(?lines? )(\d{1,9})(?:[-–:,CL]+\d+)*\)?)?$`)
 	// The line of a file that was named just before.

@@ -1,7 +1,6 @@
 package finding
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -119,9 +118,10 @@ func (v *Verifier) read(name string) *sourceFile {
 
 func newSourceFile(data []byte) *sourceFile {
 	const sniffed = 8000 // as far as git looks for a NUL
-	file := &sourceFile{binary: bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0}
+	content := text.Decode(data)
+	file := &sourceFile{binary: strings.Contains(content[:min(len(content), sniffed)], "\x00")}
 	if !file.binary {
-		for line := range strings.Lines(text.Decode(data)) {
+		for line := range strings.Lines(content) {
 			file.lines = append(file.lines, strings.TrimSuffix(line, "\n"))
 		}
 	}
