@@ -15,13 +15,13 @@ import (
 const MaxLine = 2 << 20
 
 // A reader polls quickly at first, and turns to file notifications once it has
-// waited for about a second: closing a watch costs some 10 ms on Linux, which a
+// waited for about a second: closing a watch costs 10 to 25 ms on Linux, which a
 // short run would notice at exit. The slow poll finds the death of an adopted
 // process, and stands in where no watch can be had.
 const (
 	quickPoll  = time.Millisecond
 	quickPolls = 1000
-	slowPoll   = 100 * time.Millisecond
+	slowPoll   = 250 * time.Millisecond
 )
 
 // Line is one line of a transcript.

@@ -66,6 +66,10 @@ var roles = map[string]func(args []string){
 	"relay": func(args []string) {
 		must(Start(args[0], shellSpec(args[1])))
 	},
+	"spawner": func(args []string) {
+		daemon := roleSpec("idle")
+		must(0, Spawn(daemon.Path, daemon.Args, nil, args[0]))
+	},
 	"clock": func([]string) {
 		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
 			time.Sleep(must(time.ParseDuration(input.Text())))

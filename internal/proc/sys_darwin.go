@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -37,7 +38,7 @@ func newEntry(info *unix.KinfoProc) entry {
 		Identity: Identity{PID: pid, Started: fmt.Sprintf("%d.%06d", started.Sec, started.Usec)},
 		parent:   int(info.Eproc.Ppid),
 		session:  session,
-		zombie:   info.Proc.P_stat == zombie || err != nil,
+		zombie:   info.Proc.P_stat == zombie || errors.Is(err, unix.ESRCH),
 	}
 }
 

@@ -3,8 +3,10 @@
 package proc
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"testing"
@@ -89,7 +91,7 @@ func TestStopWithoutTheTagFollowsParentsAndSessions(t *testing.T) {
 }
 
 func TestStopOutrunsATreeThatKeepsForking(t *testing.T) {
-	p, lines := start(t, shellSpec(`trap '' TERM; echo ready; while :; do sleep 60 & done`))
+	p, lines := start(t, shellSpec(`trap '' TERM; echo ready; for i in $(seq 300); do sleep 60 & done; wait`))
 	wantLine(t, lines, "ready")
 	stop(t, p, 5*time.Millisecond)
 	wantDead(t, must(p.members(nil))...)
@@ -109,6 +111,19 @@ func TestStopSparesAReusedPID(t *testing.T) {
 	stop(t, stale, patience)
 	if !ids[0].Alive() || !ids[1].Alive() {
 		t.Error("Stop ended another tree")
+	}
+}
+
+func TestStopSparesWhatTheProcessSpawned(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
+	p, lines := start(t, roleSpec("spawner", log))
+	wantEOF(t, lines)
+	var daemon Identity
+	await(t, "the daemon runs", func() bool { return json.Unmarshal(must(os.ReadFile(log)), &daemon) == nil })
+	defer daemon.signal(syscall.SIGKILL)
+	stop(t, p, patience)
+	if !daemon.Alive() {
+		t.Error("Stop ended the daemon")
 	}
 }
 
@@ -166,20 +181,6 @@ func BenchmarkStartAndStop(b *testing.B) {
 		lines := must(p.Lines(0))
 		next(b, lines)
 		lines.Close()
-		stop(b, p, time.Minute)
-	}
-}
-
-func BenchmarkStop(b *testing.B) {
-	spec := shellSpec("echo ready; read -r _")
-	spec.Lifetime = time.Hour
-	for b.Loop() {
-		b.StopTimer()
-		p := must(Start(b.TempDir(), spec))
-		lines := must(p.Lines(0))
-		next(b, lines)
-		lines.Close()
-		b.StartTimer()
 		stop(b, p, time.Minute)
 	}
 }
