@@ -98,10 +98,14 @@ func (l launchd) load(ctx context.Context, a agent) error {
 		return err
 	}
 	// A label that was ever disabled stays so, and cannot be bootstrapped.
-	if err := l.launchctl(ctx, "enable", service(a.label)); err != nil {
-		return err
+	err := l.launchctl(ctx, "enable", service(a.label))
+	if err == nil {
+		err = l.launchctl(ctx, "bootstrap", domain(), path)
 	}
-	return l.launchctl(ctx, "bootstrap", domain(), path)
+	if err != nil { // the file alone would pass for an installed timer
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }
 
 // unload waits until the label is free, which bootout does not.
