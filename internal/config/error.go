@@ -14,13 +14,15 @@ type Error struct {
 	problems []problem
 }
 
+// maxShown keeps the message readable when the file is not a configuration at all.
+const maxShown = 50
+
 func (e *Error) Error() string {
-	const most = 50
 	var lines []string
-	for _, p := range e.problems[:min(most, len(e.problems))] {
+	for _, p := range e.problems[:min(maxShown, len(e.problems))] {
 		lines = append(lines, p.String())
 	}
-	if more := len(e.problems) - most; more > 0 {
+	if more := len(e.problems) - maxShown; more > 0 {
 		lines = append(lines, "and "+text.Plural(more, "more problem"))
 	}
 	return strings.Join(lines, "\n")

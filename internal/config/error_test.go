@@ -9,9 +9,10 @@ import (
 )
 
 func TestProblems(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x, x]\n")
 	for i := range 30 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
 	for _, test := range []struct{ file, want string }{
 		{"schedule:\n  idle_minuets: 5", "f:2: schedule.idle_minuets: unknown key; did you mean idle_minutes?"},
@@ -55,9 +56,14 @@ func TestProblems(t *testing.T) {
 		{"run:\n\tparallel: 1", "f:2: this line is indented with a tab"},
 		{"run:\n  parallel: 1\n\ttimeout_s: 1", "f:3: this line is indented with a tab"},
 		{"review:\n  exclude:\n    - *.go", "f:3: not valid YAML"},
+		{"run: a: b\n\n", "f:1: not valid YAML"},
+		{"run:\nprojects:\n  - name: a\n   path: /a\n\n", "f:4: not valid YAML"},
+		{"run:\nreview:\n  exclude: [a, b\n  refute: no\n", "f:3: not valid YAML"},
+		{"default_agent:\u00a0claude\nrun:\n", "f:1: this line holds a no-break space"},
+		{"run:\n\u00a0\u00a0parallel: 1", "f:2: parallel: this line holds a no-break space"},
 		{"run: {}\n---\nrun: {}", "f:2: a second YAML document"},
 		{"just words", `f:1: expected keys, found "just words"`},
-		{bomb, "aliases (*name) expand too far"},
+		{bomb.String(), "aliases (*name) expand too far"},
 		{"run: &a {<<: *a}", "refer to themselves"},
 		{strings.Repeat("#", maxFileSize+1), "larger than 1 MiB"},
 		{strings.Repeat("x: 1\n", 60), "\nand 10 more problems"},
@@ -67,9 +73,9 @@ func TestProblems(t *testing.T) {
 }
 
 func TestAllProblemsAreReportedInOrder(t *testing.T) {
-	err := Check("f", []byte("agents: {claude: {enabled: no}}\nrun:\n  paralel: 2\n  stall_s: 0\n"), testEnv)
+	err := Check("f", []byte("agents: {claude: {enabled: no}}\nrun:\n  parallels: 2\n  stall_s: 0\n"), testEnv)
 	wantEqual(t, fmt.Sprint(err), `f:1: agents: no agent is enabled; set "enabled: true" for claude or codex
-f:3: run.paralel: unknown key; did you mean parallel?
+f:3: run.parallels: unknown key; did you mean parallel?
 f:4: run.stall_s: 0 is too small; write 1 or more`)
 }
 

@@ -79,7 +79,14 @@ func (l *loader) readUnknown(at cursor, k *key, e entry) {
 		l.readKey(at.down(written, written), unused.schema(l.env), e.value, e.key.Line)
 		return
 	}
-	l.reject(at.down("", written), e.key, "%s", k.unknown(at.path, written))
+	message := "unknown key"
+	switch {
+	case strings.Contains(written, noBreakSpace):
+		message = noBreakSpaceProblem
+	case len(l.problems) < maxShown: // a suggestion is costly, and later ones are not shown
+		message = k.unknown(at.path, written)
+	}
+	l.reject(at.down("", written), e.key, "%s", message)
 }
 
 func (l *loader) readList(at cursor, k *key, n *yaml.Node) {

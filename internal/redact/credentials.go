@@ -18,7 +18,7 @@ func (f *finder) findCredentials() {
 func (f *finder) findURLPassword(start int) {
 	rest := f.text[start:min(len(f.text), start+longestValue)]
 	colon := strings.IndexAny(rest, ":/?# \n")
-	if colon < 0 || rest[colon] != ':' || strings.HasPrefix(rest, "[") || skip(rest, 0, isBareByte) < colon {
+	if colon < 0 || rest[colon] != ':' || strings.HasPrefix(rest, "[") || skip(rest[:colon], 0, isBareByte) < colon {
 		return
 	}
 	rest, _, _ = strings.Cut(rest[colon+1:], "://")

@@ -1,6 +1,9 @@
 package text
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Code is s as inline Markdown code on one line, or "" if s is empty.
 //
@@ -73,9 +76,9 @@ func splitCodeSpans(line string) []piece {
 	runs := backtickRuns(line)
 	closer := make([]int, len(runs)) // 0 for a run that nothing closes
 	nextOfLength := map[int]int{}
-	for i := len(runs) - 1; i >= 0; i-- {
-		closer[i] = nextOfLength[runs[i].length()]
-		nextOfLength[runs[i].length()] = i
+	for i, run := range slices.Backward(runs) {
+		closer[i] = nextOfLength[run.length()]
+		nextOfLength[run.length()] = i
 	}
 
 	var pieces []piece
