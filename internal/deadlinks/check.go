@@ -10,8 +10,14 @@ import (
 	"nightshift/internal/text"
 )
 
-func (p *project) checkPage(ctx context.Context, from *page) Report {
-	var report Report
+// deadLink is a finding whose fix has yet to be looked for.
+type deadLink struct {
+	finding.Finding
+	near func() string // a like target that works, or ""
+}
+
+// checkPage returns the page's dead links, and how many links it followed.
+func (p *project) checkPage(ctx context.Context, from *page) (dead []deadLink, followed int) {
 	type mention struct {
 		target string
 		line   int
@@ -25,53 +31,46 @@ func (p *project) checkPage(ctx context.Context, from *page) Report {
 		if !ok || ctx.Err() != nil {
 			continue
 		}
-		report.Links++
-		// A near match costs far more to find than a dead link does.
-		const maxSuggestions = 100
-		if f, dead := p.checkLink(from, l, to, len(report.Findings) < maxSuggestions); dead && !reported[mention{l.target, l.line}] {
+		followed++
+		if d, isDead := p.checkLink(from, l, to); isDead && !reported[mention{l.target, l.line}] {
 			reported[mention{l.target, l.line}] = true
-			report.Findings = append(report.Findings, f)
+			dead = append(dead, d)
 		}
 	}
-	return report
+	return dead, followed
 }
 
-func (p *project) checkLink(from *page, l link, to address, suggest bool) (finding.Finding, bool) {
-	f := finding.Finding{Severity: finding.Low, File: from.name, Line: l.line}
-	var cause, near string
+func (p *project) checkLink(from *page, l link, to address) (deadLink, bool) {
+	dead := func(severity finding.Severity, missing string, near func() string) deadLink {
+		summary := fmt.Sprintf("Dead link to `%s`: no such %s", text.Line(l.target, 200), missing)
+		return deadLink{finding.Finding{Severity: severity, File: from.name, Line: l.line, Summary: summary}, near}
+	}
 	switch at := p.resolve(from, to); {
 	case at.missing:
-		f.Severity, cause = finding.Medium, "no such file"
+		missing := "file"
 		if l.image {
-			cause = "no such image"
+			missing = "image"
 		}
-		if suggest {
-			near = p.nearFile(from, to, at.name)
-		}
+		return dead(finding.Medium, missing, func() string { return p.nearFile(from, to, at.name) }), true
 	case at.name == "" || l.image || isBuiltIn(to.fragment):
-		return f, false
 	case lineAnchor().MatchString(to.fragment):
-		line, _ := strconv.Atoi(lineAnchor().FindStringSubmatch(to.fragment)[1]) // only digits
-		if !p.readable(at.name) || isMarkdown(at.name) || isHTML(at.name) || p.lineCount(at.name) == 0 || line <= p.lineCount(at.name) {
-			return f, false
+		if last := p.lastLine(at.name); last > 0 && firstLineOf(to.fragment) > last {
+			d := dead(finding.Low, "line", func() string { return "" })
+			d.Detail = fmt.Sprintf("%s ends at line %d.", at.name, last)
+			return d, true
 		}
-		cause, f.Detail = "no such line", fmt.Sprintf("%s ends at line %d.", at.name, p.lineCount(at.name))
 	case p.lacksAnchor(from, at, to.fragment):
-		cause = "no such anchor"
-		if suggest {
-			near = nearAnchor(l.target, to.fragment, &p.pages[at.name].anchors)
-		}
-	default:
-		return f, false
+		return dead(finding.Low, "anchor", func() string { return nearAnchor(l.target, to.fragment, &p.pages[at.name].anchors) }), true
 	}
-	f.Summary = fmt.Sprintf("Dead link to `%s`: %s", text.Line(l.target, 200), cause)
-	if near != "" {
-		f.Fix = fmt.Sprintf("Link to `%s`.", near)
-	}
-	return f, true
+	return deadLink{}, false
 }
 
 var lineAnchor = lazyRegexp(`^L(\d{1,9})(?:C\d+)?(?:-L?\d+(?:C\d+)?)?$`)
+
+func firstLineOf(fragment string) int {
+	line, _ := strconv.Atoi(lineAnchor().FindStringSubmatch(fragment)[1]) // only digits
+	return line
+}
 
 // isBuiltIn reports whether a browser, a forge or a script gives the fragment
 // its meaning, whatever is in the page.

@@ -66,21 +66,35 @@ func Check(ctx context.Context, tree Tree) (Report, error) {
 	}
 	pages = slices.DeleteFunc(pages, func(p *page) bool { return p == nil })
 
-	project := newProject(tree, pages)
-	reports := make([]Report, len(pages))
-	err = inParallel(ctx, len(pages), func(i int) error {
-		reports[i] = project.checkPage(ctx, pages[i])
+	return newProject(tree, pages).check(ctx, pages)
+}
+
+// maxSuggestions is how many findings get a fix: a near match costs far more to
+// find than a dead link does.
+const maxSuggestions = 1000
+
+func (p *project) check(ctx context.Context, pages []*page) (Report, error) {
+	dead, followed := make([][]deadLink, len(pages)), make([]int, len(pages))
+	err := inParallel(ctx, len(pages), func(i int) error {
+		dead[i], followed[i] = p.checkPage(ctx, pages[i])
 		return ctx.Err()
 	})
 	if err != nil {
 		return Report{}, err
 	}
-	total := Report{Files: len(pages)}
-	for _, r := range reports {
-		total.Findings = append(total.Findings, r.Findings...)
-		total.Links += r.Links
+	report := Report{Files: len(pages)}
+	for _, n := range followed {
+		report.Links += n
 	}
-	return total, nil
+	for i, d := range slices.Concat(dead...) {
+		if i < maxSuggestions {
+			if near := d.near(); near != "" {
+				d.Fix = fmt.Sprintf("Link to `%s`.", near)
+			}
+		}
+		report.Findings = append(report.Findings, d.Finding)
+	}
+	return report, nil
 }
 
 // inParallel calls do for 0 to n-1, one call for each processor at a time.

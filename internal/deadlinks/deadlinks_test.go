@@ -96,7 +96,7 @@ func checkMarked(t *testing.T, project files) {
 func TestReport(t *testing.T) {
 	report, err := Check(t.Context(), files{
 		"README.md": `[a](docs/Guide.md) ![b](logo.png) [again](docs/Guide.md)
-[c](docs/guide.md#instalation)
+[c](docs/guide.md#installations)
 [d](docs/giude.md#x)
 [e](main.go#L3) [fine](main.go#L2) [away](https://example.com)
 [f](example.com/x)`,
@@ -108,7 +108,7 @@ func TestReport(t *testing.T) {
 	want := Report{Files: 2, Links: 8, Findings: []finding.Finding{
 		at(finding.Medium, 1, "`docs/Guide.md`: no such file", "Link to `docs/guide.md`."),
 		at(finding.Medium, 1, "`logo.png`: no such image", "Link to `img/logo.png`."),
-		at(finding.Low, 2, "`docs/guide.md#instalation`: no such anchor", "Link to `docs/guide.md#installation`."),
+		at(finding.Low, 2, "`docs/guide.md#installations`: no such anchor", "Link to `docs/guide.md#installation`."),
 		at(finding.Medium, 3, "`docs/giude.md#x`: no such file", "Link to `docs/guide.md#x`."),
 		at(finding.Low, 4, "`main.go#L3`: no such line", ""),
 		at(finding.Medium, 5, "`example.com/x`: no such file", "Link to `https://example.com/x`."),
@@ -189,6 +189,7 @@ Setext
 [dead](#comment)
 ´´´sh
 # comment
+{{#include example.sh}}
 ´´´`,
 		"b.md": "{{#include other.md}}", "sub/README.md": "# Intro", "a.pdf": "", "main.go": "x",
 	})
@@ -236,7 +237,7 @@ func TestSites(t *testing.T) {
 			"docs/zh/guide/a.md": "[x](/guide/b#_1-what-s-new)",
 		},
 		"Hugo": {
-			"hugo.toml": "", "static/a.png": "", "content/en/post/b/index.md": "",
+			"hugo.toml": "", "static/a.png": "", "content/en/post/b/index.md": "[x](#term)\n\nTerm\n: Its definition",
 			"content/en/post/a.md": "+++\ntitle = 'a'\n+++\n[x](/post/b/) [x](/tags/go/) [x](g) [x](/index.xml) ![x](/a.png) [x]({{< ref \"b\" >}})\n[x](/post/dead/)",
 		},
 		"Jekyll": {

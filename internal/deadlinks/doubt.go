@@ -42,7 +42,8 @@ func (p *project) isBuilt(from *page, to address, literal string) bool {
 	if isMarkdown(to.path) {
 		return false
 	}
-	if hasExtension(to.path, ".xml", ".rss", ".atom", ".wasm", ".php") || from.html && hasExtension(to.path, ".js", ".mjs", ".css") && p.hasSource(to) {
+	served := from.html || p.inSite(from)
+	if served && (hasExtension(to.path, ".xml", ".rss", ".atom", ".wasm", ".php") || p.hasSource(to)) {
 		return true
 	}
 	return slices.ContainsFunc(strings.Split(path.Dir(to.path), "/"), func(folder string) bool {
@@ -52,6 +53,9 @@ func (p *project) isBuilt(from *page, to address, literal string) bool {
 
 // hasSource reports whether a script or a style sheet is compiled from another file.
 func (p *project) hasSource(to address) bool {
+	if !hasExtension(to.path, ".js", ".mjs", ".css") {
+		return false
+	}
 	stem, _, _ := strings.Cut(strings.ToLower(path.Base(to.path)), ".")
 	return stem == "bundle" || slices.ContainsFunc([]string{".ts", ".tsx", ".jsx", ".scss", ".sass", ".less"}, func(extension string) bool {
 		return len(p.names().byBase[stem+extension]) > 0
@@ -71,10 +75,16 @@ func (p *project) hasSuffix(to address) bool {
 // hasPrefix reports whether a rooted address ends in a whole path of the project,
 // as it does when the project is one folder of a repository.
 func (p *project) hasPrefix(to address) bool {
-	return to.rooted() && slices.ContainsFunc(p.namesakes(to.path), func(name string) bool {
-		first, _, _ := strings.Cut(to.path[1:], "/")
-		return strings.HasSuffix(to.path, "/"+name) && !p.exists(first)
-	})
+	first, rest, ok := strings.Cut(to.path[1:], "/")
+	if !to.rooted() || p.exists(first) {
+		return false
+	}
+	for ; ok; _, rest, ok = strings.Cut(rest, "/") {
+		if p.readable(rest) {
+			return true
+		}
+	}
+	return false
 }
 
 // mustBePage reports whether a route would have to be made from a file, because

@@ -35,10 +35,7 @@ func (p *page) readHTML(markup string, offset int) {
 }
 
 func (p *page) readTag(tag html.Token, raw string, offset int) {
-	// In Markdown a capital starts a component, whose attributes mean what it likes.
-	if component := !p.html && raw[1] >= 'A' && raw[1] <= 'Z' && tag.DataAtom == 0; component || tag.Data == "script" {
-		p.openEnded = true
-	}
+	p.openEnded = p.openEnded || tag.Data == "script"
 	searched := 0
 	add := func(target string, image bool) {
 		// A tag may span lines. A target that is escaped is not found as written.

@@ -52,7 +52,7 @@ func parseMarkdown(source []byte) (document ast.Node, complete bool) {
 type budget struct {
 	parser.Context
 	block    ast.Node
-	marks    int // in block
+	marks    int // left for block
 	exceeded bool
 }
 
@@ -80,9 +80,12 @@ type limitedInline struct{ parser.InlineParser }
 func (l limitedInline) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	spent := pc.(*budget)
 	if spent.block != parent {
-		spent.block, spent.marks = parent, 0
+		// Each mark may cost a scan of the block, so a huge block gets fewer.
+		lines := parent.Lines()
+		size := lines.At(lines.Len()-1).Stop - lines.At(0).Start
+		spent.block, spent.marks = parent, maxMarks/(1+size>>17)
 	}
-	if spent.marks++; !spent.allows(spent.marks <= maxMarks) {
+	if spent.marks--; !spent.allows(spent.marks >= 0) {
 		return nil
 	}
 	return l.InlineParser.Parse(parent, block, pc)

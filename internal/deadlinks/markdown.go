@@ -14,8 +14,8 @@ import (
 var (
 	// Code that a generator sets apart, where Markdown sees plain text.
 	generatorCode = lazyRegexp(`(?s)\{%-? *(?:highlight|comment)\b.*?(?:\{%-? *end(?:highlight|comment) *-?%\}|\z)|\{/\*.*?(?:\*/\}|\z)`)
-	// A line from which a generator makes anchors: a tab, or text pulled in from elsewhere.
-	directive = lazyRegexp(`^(?:=== "|\{\{[#<%]|\{%|-+8<-+|::: +\w+\.\w|<!-- *@include|import .* from |\{!|` + "```+" + `\{(?:include|eval-rst)|!include)`)
+	// A line from which a generator makes anchors: a tab, a term, a component, or text pulled in from elsewhere.
+	directive = lazyRegexp(`^(?:=== "|: |\{\{[#<%]|\{%|-+8<-+|::: +\w+\.\w|<!-- *@include|<[A-Z][a-z]|\{!|` + "```+" + `\{(?:include|eval-rst)|!include)`)
 )
 
 func (p *page) readMarkdown(source string) {
@@ -33,11 +33,22 @@ func (p *page) readMarkdown(source string) {
 			delete(reader.definitions, use.label)
 		}
 	}
+	offset, code := 0, reader.fenced
 	for line := range strings.Lines(source) {
-		p.anchors.addDeclared(line)
-		if start := strings.TrimSpace(line); start != "" && strings.ContainsRune("{-:<i`!=", rune(start[0])) && directive().MatchString(start) {
-			p.openEnded = true
+		for len(code) > 0 && code[0].Stop <= offset {
+			code = code[1:]
 		}
+		if offset += len(line); len(code) == 0 || offset <= code[0].Start {
+			p.readExtensions(line)
+		}
+	}
+}
+
+// readExtensions reads what a line outside code means to a generator.
+func (p *page) readExtensions(line string) {
+	p.anchors.addDeclared(line)
+	if start := strings.TrimSpace(line); start != "" && util.IsPunct(start[0]) && directive().MatchString(start) {
+		p.openEnded = true
 	}
 }
 
@@ -46,6 +57,7 @@ type markdownReader struct {
 	source      []byte
 	definitions map[string]*ast.LinkReferenceDefinition
 	uses        []referenceUse
+	fenced      []text.Segment // the content of each code block
 }
 
 type referenceUse struct {
@@ -73,6 +85,10 @@ func (r *markdownReader) visit(node ast.Node, entering bool) (ast.WalkStatus, er
 		label := util.ToLinkReference(n.Label)
 		if r.definitions[label] == nil && !strings.HasPrefix(label, "^") { // else a footnote
 			r.definitions[label] = n
+		}
+	case *ast.FencedCodeBlock:
+		if lines := n.Lines(); lines.Len() > 0 {
+			r.fenced = append(r.fenced, text.NewSegment(lines.At(0).Start, lines.At(lines.Len()-1).Stop))
 		}
 	case *ast.RawHTML:
 		r.readMarkup(n.Segments.Sliced(0, n.Segments.Len()))

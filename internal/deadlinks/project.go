@@ -81,15 +81,21 @@ func routeName(name string) string {
 	return skeleton(stem)
 }
 
-func (p *project) exists(name string) bool { return name == "." || p.readable(name) || p.tree.Exists(name) }
+func (p *project) exists(name string) bool {
+	return name == "." || p.readable(name) || p.tree.Exists(name)
+}
 
 func (p *project) readable(name string) bool {
 	_, ok := slices.BinarySearch(p.paths, name)
 	return ok
 }
 
-// lineCount is 0 for a file that cannot be read.
-func (p *project) lineCount(name string) int {
+// lastLine is 0 unless name is a source file that can be read. In a page, L10
+// may be any anchor.
+func (p *project) lastLine(name string) int {
+	if !p.readable(name) || isMarkdown(name) || isHTML(name) {
+		return 0
+	}
 	count, _ := p.lineCounts.LoadOrStore(name, sync.OnceValue(func() int {
 		data, err := p.tree.ReadFile(name)
 		if err != nil {

@@ -70,4 +70,3 @@ func (p *project) pageAt(name string) (string, bool) {
 	// The source may be withheld, as a symbolic link is.
 	return name, p.exists(name) || p.exists(stem+".md")
 }
-

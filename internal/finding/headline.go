@@ -3,7 +3,6 @@ package finding
 import (
 	"cmp"
 	"strings"
-	"unicode"
 )
 
 // headline is the first line of a block, taken apart.
@@ -19,13 +18,11 @@ const separators = " \t:;,.|·—–-→"
 
 var (
 	numbering = lazyRegexp(`(?i)^[*_]*(?:\[[ x]\] +|(?:finding|issue) #?\d+[.:)]?[*]* +|#?\d+[.:)][*]* +)`)
-	// What comes before a label, the label, and what closes it.
-	labelPattern = lazyRegexp(`(?i)^((?::\w+:|[^\pL\pN./]|(?:severity|priority)[*]*:)*)([a-z]+)((?:[ -](?:severity|priority|risk)\b)?[\])*_` + "`" + `]*)`)
-	// A label in brackets at the end of a line.
-	trailingLabel = lazyRegexp(`(?i)[*]*[(\[][*]*(?:severity:? )?([a-z]+)(?: severity)?[*]*[)\]][*.]*$`)
-	placeIntro    = lazyRegexp(`(?i)^[*]*(?:in|at|file|location)[*:]* `)
-	leadingLine   = lazyRegexp(`(?i)^[*(` + "`" + `]*(?:lines? +|L)(\d{1,9})(?:[-–]L?\d+)?\b[*)` + "`" + `]*`)
-	lineMention   = lazyRegexp(`(?i)\blines? (\d{1,9})\b`)
+	// The end of bold text whose start was cut off.
+	danglingBold = lazyRegexp(`(^|[^/\s])\*\*([\s:]|$)`)
+	placeIntro   = lazyRegexp(`(?i)^[*]*(?:in|at|file|location)[*:]* `)
+	leadingLine  = lazyRegexp(`(?i)^[*(` + "`" + `]*(?:lines? +|L)(\d{1,9})(?:[-–]L?\d+)?\b[*)` + "`" + `]*`)
+	lineMention  = lazyRegexp(`(?i)\blines? (\d{1,9})\b`)
 	// What is left of "High severity issues (2)" or "Low: 0 findings".
 	groupFiller = lazyRegexp(`(?i)^(?:[^\pL]|findings?|issues?|problems?|bugs?|items?|severity|priority|risk|found)*$`)
 )
@@ -42,72 +39,12 @@ func readHeadline(line string) headline {
 		}
 	}
 	if h.Severity == 0 {
-		rest = h.cutTrailingLabel(rest)
+		rest = h.cutLateLabel(rest)
 	}
 	if h.Summary = tidy(rest); groupFiller().MatchString(h.Summary) {
 		h.Summary, h.loose = "", false
 	}
 	return h
-}
-
-// cutLabel reads a leading severity, and returns what follows it.
-func (h *headline) cutLabel(s string) string {
-	m := labelPattern().FindStringSubmatch(s)
-	if m == nil {
-		return s
-	}
-	before, word, closing, rest := m[1], m[2], m[3], s[len(m[0]):]
-	severity, ok := ParseSeverity(word)
-	if !ok {
-		severity, ok = ParseSeverity(strings.TrimSuffix(word, "s")) // the heading "Warnings"
-		ok = ok && groupFiller().MatchString(rest)
-	}
-	if !ok || runsOn(closing, rest) {
-		h.Severity = emojiSeverity(before)
-		if h.Severity != 0 {
-			return strings.Replace(s, h.Severity.Emoji(), "", 1)
-		}
-		return s
-	}
-	h.Severity = severity
-	next := strings.TrimLeft(rest, " ")
-	ref, found := findReference(next)
-	h.loose = closing == "" && word != strings.ToUpper(word) && emojiSeverity(before) == 0 &&
-		startsWith(next, isAlphanumeric) && (!found || ref.start > 0)
-	if h.loose && startsWith(word, unicode.IsUpper) && startsWith(next, unicode.IsLower) && !groupFiller().MatchString(next) {
-		return s // "High memory use" needs its first word
-	}
-	return rest
-}
-
-// runsOn reports whether a word is only the start of one like "low-level" or "info.go".
-func runsOn(closing, rest string) bool {
-	if closing != "" && closing != "_" {
-		return false
-	}
-	if rest != "" && strings.ContainsRune("-./'", rune(rest[0])) {
-		rest = rest[1:]
-	}
-	return startsWith(rest, isAlphanumeric)
-}
-
-func emojiSeverity(s string) Severity {
-	for severity := Low; severity <= High; severity++ {
-		if strings.Contains(s, severity.Emoji()) {
-			return severity
-		}
-	}
-	return 0
-}
-
-func (h *headline) cutTrailingLabel(s string) string {
-	if m := trailingLabel().FindStringSubmatch(s); m != nil {
-		if severity, ok := ParseSeverity(m[1]); ok {
-			h.Severity = severity
-			return strings.TrimSuffix(s, m[0])
-		}
-	}
-	return s
 }
 
 // cutPlace reads the file and the line, and returns s without them if they lead.
@@ -143,17 +80,13 @@ func tidy(s string) string {
 		}
 		s = rest
 	}
-	if strings.HasPrefix(s, "**") {
-		s = strings.Replace(s, "**", "", 2)
-	} else if strings.Count(s, "**") == 1 && strings.Count(s, "`")%2 == 0 && !insideCode(s, "**") {
-		s = strings.Replace(s, "**", "", 1)
+	switch marks := strings.Count(s, "**"); {
+	case marks == 2 && strings.HasPrefix(s, "**"):
+		s = strings.ReplaceAll(s, "**", "")
+	case marks == 1:
+		s = danglingBold().ReplaceAllString(s, "$1$2")
 	}
 	return strings.TrimSpace(s)
-}
-
-func insideCode(s, mark string) bool {
-	before, _, _ := strings.Cut(s, mark)
-	return strings.Count(before, "`")%2 == 1
 }
 
 func startsWith(s string, is func(rune) bool) bool {

@@ -124,6 +124,9 @@ func TestParseTextStructure(t *testing.T) {
 		{"first word of a sentence", "- High memory use\n- Low-level calls leak\n- info.go:3 x", "HIGH||High memory use\nLOW||Low-level calls leak\nLOW|info.go:3|x"},
 		{"place within the text", "- MED a race in a.go:3 loses data", "MED|a.go:3|a race in a.go:3 loses data"},
 		{"summary starts with punctuation", "- MED a.go:3 — --force is ignored", "MED|a.go:3|--force is ignored"},
+		{"label further on", "- **Race** — HIGH — a.go:4\n- a.go:5 **kwargs is lost", "HIGH|a.go:4|Race — HIGH — a.go:4\nLOW|a.go:5|**kwargs is lost"},
+		{"label in prose", "There is a high severity bug: it leaks.", "HIGH||There is a high severity bug: it leaks."},
+		{"closing remarks", "- HIGH a.go:1 x\n## Summary\n- The code is in good shape.", "HIGH|a.go:1|x"},
 		{"no summary", "- HIGH a.go:3", "HIGH|a.go:3|(no description)"},
 		{"summary below", "- HIGH a.go:3\n  total is stale\n  when two run", "HIGH|a.go:3|total is stale|detail=when two run"},
 		{
@@ -212,7 +215,7 @@ func TestParseTextReadsBackWhatWasWritten(t *testing.T) {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	for range 200 {
 		var want []Finding
-		answer := pick("", "Here is the review:\n", "## Findings\n\n")
+		lines := []string{pick("", "Here is the review:\n", "## Findings\n\n")}
 		for range 1 + random.IntN(5) {
 			f := Finding{
 				Severity: Severity(1 + random.IntN(3)),
@@ -222,9 +225,10 @@ func TestParseTextReadsBackWhatWasWritten(t *testing.T) {
 				Detail:   pick("", "- see other.go:3", "It fails."),
 			}
 			want = append(want, f)
-			answer += fmt.Sprintf(pick("- ", "* ", "1. ")+pick("%s", "[%s]", "**%s**")+pick(" %s", " `%s`")+pick(" — ", ": ")+"%s\n   %s\n",
-				f.Severity.Label(), f.Place(), f.Summary, f.Detail)
+			lines = append(lines, fmt.Sprintf(pick("- ", "* ", "1. ")+pick("%s", "[%s]", "**%s**")+pick(" %s", " `%s`")+pick(" — ", ": ")+"%s\n   %s\n",
+				f.Severity.Label(), f.Place(), f.Summary, f.Detail))
 		}
+		answer := strings.Join(lines, "")
 		got, err := ParseText(answer)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Fatalf("%s\nerror %v (-want +got):\n%s", answer, err, diff)

@@ -9,6 +9,7 @@ import (
 // reader turns an outline into findings. Their Severity stays 0 without a label.
 type reader struct {
 	allClear bool // somewhere the answer says that there is nothing to report
+	labelled bool // a finding with a label has been read
 }
 
 // section reads the blocks under parent, which inherit from scope.
@@ -25,11 +26,14 @@ func (r *reader) section(parent *block, scope Finding) []Finding {
 	last := blocks[len(blocks)-1]
 	opensClean := blocks[0].verdict == clean
 	endsClean := last.verdict == clean && last.kind == paragraph && !slices.ContainsFunc(found, func(f Finding) bool { return f.Line > 0 })
-	if opensClean || endsClean || parent.verdict == clean {
-		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Severity == 0 })
-	}
-	return found
+	isClean := opensClean || endsClean || parent.verdict == clean
+	// Remarks are left out only beside real findings, so they cannot make an answer clean.
+	isAside := r.labelled && parent.kind == heading && asideTitle().MatchString(parent.head.Summary)
+	return slices.DeleteFunc(found, func(f Finding) bool { return f.Severity == 0 && (isClean || isAside && f.Line == 0) })
 }
+
+// asideTitle heads remarks on the review itself.
+var asideTitle = lazyRegexp(`(?i)^(?:summary|conclusion|strengths|files (?:reviewed|checked|read)|what I (?:reviewed|checked|read)):?$`)
 
 func (r *reader) block(b *block, scope Finding) []Finding {
 	if b.kind == code {
@@ -59,6 +63,7 @@ func (r *reader) block(b *block, scope Finding) []Finding {
 		return r.section(b, scope)
 	}
 	found := []Finding{inherit(f, scope)}
+	r.labelled = r.labelled || found[0].Severity != 0
 	for _, stray := range strays {
 		found = append(found, r.block(stray, scope)...)
 	}

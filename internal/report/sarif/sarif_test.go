@@ -73,8 +73,8 @@ func TestLocationsStayInsideTheProject(t *testing.T) {
 
 func TestMessagesStayText(t *testing.T) {
 	for text, want := range map[string]string{
-		"f({0})":             "f({{0}})",
-		`a[i] in C:\x`:       `a[i] in C:\x`,
+		"f({0})":              "f({{0}})",
+		`a[i] in C:\x`:        `a[i] in C:\x`,
 		`[a](1) \[b\](http:)`: `\[a\](1) \\\[b\\\](http:)`,
 	} {
 		if got := plainText(text).Text; got != want {
