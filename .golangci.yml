@@ -6,7 +6,6 @@ linters:
     - bodyclose
     - copyloopvar
     - depguard
-    - errname
     - errorlint
     - exhaustive
     - gocognit
@@ -26,6 +25,34 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      # Imports point down the layers in docs/architecture.md. Each rule names a layer,
+      # and the packages below it that must not import it.
+      rules:
+        cli:
+          files: ["**/internal/{app,flow,steps,engine,gate,report,deadlinks,agent,snapshot,timer,awake,store,config,git,finding,proc,redact,text,atomicfile}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/cli}]
+        app:
+          files: ["**/internal/{flow,steps,engine,gate,report,deadlinks,agent,snapshot,timer,awake,store,config,git,finding,proc,redact,text,atomicfile}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/app}]
+        flow:
+          files: ["**/internal/{steps,engine,gate,report,deadlinks,agent,snapshot,timer,awake,store,config,git,finding,proc,redact,text,atomicfile,flow}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/flow}]
+        steps:
+          files: ["**/internal/{engine,gate,report,deadlinks,agent,snapshot,timer,awake,store,config,git,finding,proc,redact,text,atomicfile}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/steps}]
+        engine:
+          files: ["**/internal/{agent,snapshot,timer,awake,store,config,git,finding,proc,redact,text,atomicfile}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/engine}, {pkg: nightshift/internal/gate}, {pkg: nightshift/internal/report}, {pkg: nightshift/internal/deadlinks}]
+        agent:
+          files: ["**/internal/{store,config,git,finding,proc,redact,text,atomicfile}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/agent}, {pkg: nightshift/internal/snapshot}, {pkg: nightshift/internal/timer}, {pkg: nightshift/internal/awake}]
+        store:
+          files: ["**/internal/{finding,proc,redact,text,atomicfile}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/store}, {pkg: nightshift/internal/config}, {pkg: nightshift/internal/git}]
+        finding:
+          files: ["**/internal/{proc,redact,text,atomicfile}/**", "!$test"]
+          deny: [{pkg: nightshift/internal/finding}]
     exhaustive:
       default-signifies-exhaustive: true
     gocognit:

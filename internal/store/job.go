@@ -138,3 +138,8 @@ func (q Queries) JobsEnded(ctx context.Context, period Period) ([]Job, error) {
 func (q Queries) RequestCancel(ctx context.Context, id JobID) error {
 	return q.exec(ctx, `UPDATE jobs SET cancel_requested = TRUE WHERE id = $1 AND ended_at = 0`, id)
 }
+
+// Unschedule makes a job one that a person has asked for.
+func (q Queries) Unschedule(ctx context.Context, id JobID) error {
+	return q.exec(ctx, `UPDATE jobs SET scheduled = FALSE WHERE id = $1 AND ended_at = 0`, id)
+}

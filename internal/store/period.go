@@ -32,3 +32,6 @@ func (p Period) Holds(t time.Time) bool { return t.After(p.After) && !t.After(p.
 
 // Next is the first stored moment after the period.
 func (p Period) Next() time.Time { return p.Until.Add(time.Millisecond) }
+
+// Always is the period that holds every row.
+func Always() Period { return Period{Until: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)} }

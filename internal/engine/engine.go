@@ -1,0 +1,172 @@
+// Package engine runs jobs so that a crash loses nothing and repeats nothing.
+//
+// A job is a row. A process that works it holds a lease with a fencing number,
+// and every write on the job's behalf checks that number, so a process that was
+// replaced can change nothing. A [Flow] is plain Go that wraps its work in
+// [Step] and [Commit]; run again after a crash, it gets the finished steps'
+// results from the journal. A flow that cannot go on returns a [*Wait], and its
+// job then holds no worker and no process.
+//
+// River hands out the queued jobs that nobody owns ([Engine.Submit],
+// [Engine.Drain]). A foreground command owns its jobs from the start
+// ([Engine.Run]); they reach River only if it leaves them unfinished.
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"nightshift/internal/proc"
+	"nightshift/internal/redact"
+	"nightshift/internal/store"
+)
+
+const (
+	leaseLength   = time.Minute
+	renewInterval = leaseLength / 4
+	// pollInterval paces the looks at what other processes wrote. It is real
+	// time, since no outcome depends on it.
+	pollInterval = 100 * time.Millisecond
+)
+
+// Flow is one kind of job.
+type Flow interface {
+	// Run does the job, and may be called again for the same job after a crash
+	// or a wait. Work that must not be repeated goes into steps.
+	Run(ctx context.Context, job *Job) (Result, error)
+	// Cleanup frees what the job held, once it has ended in any way.
+	Cleanup(id store.JobID)
+}
+
+// Result is how a flow finished.
+type Result struct {
+	// Skipped is true if there was nothing to do.
+	Skipped bool
+	// Summary tells people what came of the job.
+	Summary string
+	// Data belongs to the flow.
+	Data json.RawMessage
+}
+
+// Options are what an [Engine] needs.
+type Options struct {
+	Store    *store.Store
+	Clock    clockwork.Clock
+	Redactor *redact.Redactor
+	// Self is this process.
+	Self store.Owner
+	// Flows are keyed by job kind.
+	Flows map[string]Flow
+	// Parallel is how many jobs run at once.
+	Parallel int
+}
+
+// Engine works jobs in this process.
+type Engine struct{ opts Options }
+
+// New starts nothing: a worker runs only inside Run and Drain.
+func New(opts Options) *Engine { return &Engine{opts: opts} }
+
+// Held reports whether a live process owns the job. On this machine the process
+// table decides, so a crash is seen at once and a night's sleep is no death.
+func (e *Engine) Held(job store.Job) bool {
+	switch job.Owner.Machine {
+	case "":
+		return false
+	case e.opts.Self.Machine:
+		return proc.Identity{PID: job.Owner.PID, Started: job.Owner.Started}.Alive()
+	}
+	return job.LeaseUntil.After(e.opts.Clock.Now())
+}
+
+// Recover queues the jobs whose owner has died, and returns all unfinished jobs.
+func (e *Engine) Recover(ctx context.Context) ([]store.Job, error) {
+	abandoned := func(job store.Job) bool { return job.Owner != (store.Owner{}) && !e.Held(job) }
+	return e.requeue(ctx, abandoned, interrupted)
+}
+
+// Wake queues the waiting jobs that due accepts, and returns all unfinished jobs.
+func (e *Engine) Wake(ctx context.Context, due func(store.Job) bool) ([]store.Job, error) {
+	waitIsOver := func(job store.Job) bool { return job.State == store.Waiting && due(job) }
+	return e.requeue(ctx, waitIsOver, store.Outcome{State: store.Queued})
+}
+
+func (e *Engine) requeue(ctx context.Context, pick func(store.Job) bool, outcome store.Outcome) ([]store.Job, error) {
+	jobs, err := e.opts.Store.UnfinishedJobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	picked := false
+	for _, job := range jobs {
+		if !pick(job) {
+			continue
+		}
+		picked = true
+		// Fenced means that another process got there first.
+		if err := e.release(ctx, job, outcome); err != nil && !errors.Is(err, store.ErrFenced) {
+			return nil, err
+		}
+	}
+	if !picked {
+		return jobs, nil
+	}
+	return e.opts.Store.UnfinishedJobs(ctx)
+}
+
+// Cancel ends an unfinished job, and returns once its owner, if any, has stopped.
+func (e *Engine) Cancel(ctx context.Context, id store.JobID) (store.Job, error) {
+	if err := e.opts.Store.RequestCancel(ctx, id); err != nil {
+		return store.Job{}, err
+	}
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for {
+		job, err := e.opts.Store.Job(ctx, id)
+		if err != nil || job.State.Ended() {
+			return job, err
+		}
+		// A job that is reserved but not started has nothing to stop.
+		if job.State != store.Running || !e.Held(job) {
+			if err := e.release(ctx, job, cancelled); err != nil && !errors.Is(err, store.ErrFenced) {
+				return job, err
+			}
+			continue
+		}
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			return job, fmt.Errorf("job %s has been told to stop, but has not yet: %w", id, ctx.Err())
+		}
+	}
+}
+
+// Skip records a job that was not started, and why.
+func (e *Engine) Skip(ctx context.Context, spec store.JobSpec, cause, reason string) error {
+	now := e.opts.Clock.Now()
+	return e.opts.Store.InTx(ctx, func(tx *store.Tx) error {
+		job, err := tx.AddJob(ctx, spec, now)
+		if err != nil {
+			return err
+		}
+		return tx.Release(ctx, job, store.Outcome{State: store.Skipped, Cause: cause, Reason: reason}, now)
+	})
+}
+
+func (e *Engine) release(ctx context.Context, job store.Job, outcome store.Outcome) error {
+	outcome.Reason = e.opts.Redactor.String(outcome.Reason)
+	err := e.opts.Store.InTx(ctx, func(tx *store.Tx) error {
+		if err := tx.Release(ctx, job, outcome, e.opts.Clock.Now()); err != nil || outcome.State != store.Queued {
+			return err
+		}
+		return e.issueTicket(ctx, tx, job.ID)
+	})
+	if flow, ok := e.opts.Flows[job.Kind]; ok && err == nil && outcome.State.Ended() {
+		flow.Cleanup(job.ID)
+	}
+	return err
+}

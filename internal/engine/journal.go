@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"nightshift/internal/store"
+)
+
+// Job is a job as its flow sees it.
+type Job struct {
+	store.Job
+	db *store.Store
+}
+
+// Write runs fn in a transaction that fails if the job has changed hands.
+func (j *Job) Write(ctx context.Context, fn func(*store.Tx) error) error {
+	return j.db.InTx(ctx, func(tx *store.Tx) error {
+		if err := tx.Hold(ctx, j.Job); err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+}
+
+// Step runs fn unless the job has already finished a step of that name, and
+// returns its result, which must survive a round trip through JSON. A crash
+// inside fn runs it again, so fn first looks whether its effect is already there.
+func Step[T any](ctx context.Context, job *Job, name string, fn func() (T, error)) (T, error) {
+	if result, done, err := replay[T](ctx, job, name); done || err != nil {
+		return result, err
+	}
+	result, err := fn()
+	if err != nil {
+		return result, err
+	}
+	// Work that is done is kept, even if the job is being stopped.
+	return commit(context.WithoutCancel(ctx), job, name, func(*store.Tx) (T, error) { return result, nil })
+}
+
+// Commit is a [Step] whose effects are in the database. They are stored together
+// with its journal entry, and so happen exactly once.
+func Commit[T any](ctx context.Context, job *Job, name string, fn func(*store.Tx) (T, error)) (T, error) {
+	if result, done, err := replay[T](ctx, job, name); done || err != nil {
+		return result, err
+	}
+	return commit(ctx, job, name, fn)
+}
+
+func replay[T any](ctx context.Context, job *Job, name string) (result T, done bool, err error) {
+	stored, err := job.db.StepResult(ctx, job.ID, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return result, false, nil
+	} else if err != nil {
+		return result, false, err
+	}
+	if err := json.Unmarshal(stored, &result); err != nil {
+		return result, false, fmt.Errorf("reading step %q from the journal: %w", name, err)
+	}
+	return result, true, nil
+}
+
+func commit[T any](ctx context.Context, job *Job, name string, fn func(*store.Tx) (T, error)) (result T, err error) {
+	err = job.Write(ctx, func(tx *store.Tx) error {
+		if result, err = fn(tx); err != nil {
+			return err
+		}
+		encoded, err := json.Marshal(result)
+		if err != nil {
+			return fmt.Errorf("journaling step %q: %w", name, err)
+		}
+		return tx.AddStep(ctx, job.ID, name, encoded)
+	})
+	return result, err
+}

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"errors"
+	"syscall"
+	"time"
+
+	"nightshift/internal/store"
+)
+
+// Wait is the error with which a flow parks its job.
+type Wait struct {
+	// Cause is a word for programs, and Reason a sentence for people.
+	Cause  string
+	Reason string
+	Until  time.Time
+}
+
+func (w *Wait) Error() string { return w.Reason }
+
+// Fault is a flow's error with a cause that programs can act on.
+type Fault struct {
+	Cause string
+	Err   error
+}
+
+func (f *Fault) Error() string { return f.Err.Error() }
+func (f *Fault) Unwrap() error { return f.Err }
+
+// CauseStorage is why a job waits when the disk or the database failed it.
+const CauseStorage = "storage"
+
+const storageRetry = 5 * time.Minute
+
+// errCancelled is why a job's context ends when a person cancelled the job.
+var errCancelled = errors.New("cancelled")
+
+var (
+	cancelled   = store.Outcome{State: store.Cancelled, Reason: "cancelled on request"}
+	interrupted = store.Outcome{State: store.Queued, Reason: "interrupted; the next `nightshift run` carries on"}
+)
+
+// outcomeOf decides what becomes of a job whose flow has returned. Stopped is the
+// cause of its context's end, if it ended.
+func outcomeOf(result Result, err, stopped error, now time.Time) store.Outcome {
+	if err == nil {
+		outcome := store.Outcome{State: store.Done, Reason: result.Summary, Result: result.Data}
+		if result.Skipped {
+			outcome.State = store.Skipped
+		}
+		return outcome
+	}
+	if errors.Is(stopped, errCancelled) {
+		return cancelled
+	} else if stopped != nil {
+		return interrupted
+	}
+	if wait, ok := errors.AsType[*Wait](err); ok {
+		return store.Outcome{State: store.Waiting, Cause: wait.Cause, Reason: wait.Reason, WakeAt: wait.Until}
+	}
+	// Failing the job would throw away its journal over a fault that passes.
+	if _, ok := errors.AsType[*store.Error](err); ok || errors.Is(err, syscall.ENOSPC) {
+		return store.Outcome{State: store.Waiting, Cause: CauseStorage, Reason: err.Error(), WakeAt: now.Add(storageRetry)}
+	}
+	outcome := store.Outcome{State: store.Failed, Reason: err.Error()}
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		outcome.Cause = fault.Cause
+	}
+	return outcome
+}

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"nightshift/internal/store"
+)
+
+// Reserve returns a job that this process owns, for [Engine.Run]. An unfinished
+// job with the same spec is taken up where it stopped, unless it is being worked.
+func (e *Engine) Reserve(ctx context.Context, spec store.JobSpec) (job store.Job, err error) {
+	err = e.opts.Store.InTx(ctx, func(tx *store.Tx) error {
+		if job, err = e.findOrAdd(ctx, tx, spec); err != nil {
+			return err
+		}
+		job, err = e.claim(ctx, tx.Queries, job, store.Queued)
+		return err
+	})
+	return job, err
+}
+
+func (e *Engine) findOrAdd(ctx context.Context, tx *store.Tx, spec store.JobSpec) (store.Job, error) {
+	jobs, err := tx.UnfinishedJobs(ctx)
+	if err != nil {
+		return store.Job{}, err
+	}
+	for _, job := range jobs {
+		same := job.Kind == spec.Kind && job.Project.ID == spec.Project.ID && job.Scheduled == spec.Scheduled &&
+			string(job.Args) == string(spec.Args)
+		if same && !job.CancelRequested && !e.Held(job) {
+			return job, nil
+		}
+	}
+	return tx.AddJob(ctx, spec, e.opts.Clock.Now())
+}
+
+// Run works reserved jobs until each has ended or waits, and returns them as they
+// then stand. If ctx ends they are cancelled, since the person who asked has left.
+func (e *Engine) Run(ctx context.Context, jobs []store.Job) ([]store.Job, error) {
+	stopRenewing := e.renewLeases(ctx)
+	defer stopRenewing()
+
+	kept := context.WithoutCancel(ctx)
+	jobCtx, cancel := context.WithCancelCause(kept)
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() { cancel(errCancelled) })()
+
+	after := make([]store.Job, len(jobs))
+	var group errgroup.Group
+	group.SetLimit(e.opts.Parallel)
+	for i, job := range jobs {
+		group.Go(func() error {
+			err := e.work(jobCtx, job)
+			if err == nil || errors.Is(err, store.ErrFenced) {
+				after[i], err = e.opts.Store.Job(kept, job.ID)
+			}
+			return err
+		})
+	}
+	return after, group.Wait()
+}
+
+func (e *Engine) claim(ctx context.Context, q store.Queries, job store.Job, state store.JobState) (store.Job, error) {
+	now := e.opts.Clock.Now()
+	return q.Claim(ctx, job, state, e.opts.Self, now, now.Add(leaseLength))
+}
+
+// work claims a job, runs its flow and stores the outcome. Its error is never the
+// job's own: it says that the job could not be claimed or released.
+func (e *Engine) work(ctx context.Context, job store.Job) error {
+	kept := context.WithoutCancel(ctx)
+	job, err := e.claim(kept, e.opts.Store.Queries, job, store.Running)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	if job.CancelRequested {
+		cancel(errCancelled)
+	}
+	var watching sync.WaitGroup
+	watching.Go(func() { cancel(e.watch(ctx, job)) })
+	result, err := e.runFlow(ctx, job)
+	outcome := outcomeOf(result, err, context.Cause(ctx), e.opts.Clock.Now())
+	cancel(nil)
+	watching.Wait()
+	return e.release(kept, job, outcome)
+}
+
+func (e *Engine) runFlow(ctx context.Context, job store.Job) (result Result, err error) {
+	flow, ok := e.opts.Flows[job.Kind]
+	if !ok {
+		return result, fmt.Errorf("this nightshift has no %q flow: upgrade it", job.Kind)
+	}
+	if ctx.Err() != nil {
+		return result, ctx.Err()
+	}
+	// A job that panics would otherwise be recovered, and panic, for ever.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return flow.Run(ctx, &Job{Job: job, db: e.opts.Store})
+}
+
+// watch returns the reason to stop working a job, or nil once ctx ends.
+func (e *Engine) watch(ctx context.Context, job store.Job) error {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-poll.C:
+		}
+		current, err := e.opts.Store.Job(context.WithoutCancel(ctx), job.ID)
+		switch {
+		case err != nil: // the flow's next write reports a lasting fault
+		case current.Fence != job.Fence:
+			return store.ErrFenced
+		case current.CancelRequested:
+			return errCancelled
+		}
+	}
+}
+
+// renewLeases keeps this process's jobs its own until stop is called.
+func (e *Engine) renewLeases(ctx context.Context) (stop func()) {
+	ctx = context.WithoutCancel(ctx)
+	ticker := e.opts.Clock.NewTicker(renewInterval)
+	done := make(chan struct{})
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.Chan():
+				// If renewals keep failing, the lease runs out and the fence protects the job.
+				_ = e.opts.Store.Renew(ctx, e.opts.Self, e.opts.Clock.Now().Add(leaseLength))
+			}
+		}
+	})
+	return func() {
+		close(done)
+		renewing.Wait()
+	}
+}
