@@ -36,6 +36,9 @@ type Line struct {
 
 // Lines follows a transcript. One goroutine calls Next; any may call Close.
 type Lines struct {
+	// NoWait ends the lines at the last whole one, even while the process lives.
+	NoWait bool
+
 	process *Process
 	file    *os.File
 	reader  *bufio.Reader
@@ -91,6 +94,8 @@ func (l *Lines) Next(ctx context.Context) (Line, error) {
 		case l.exited && len(l.line.Text) > 0:
 			return l.take(), nil
 		case l.exited:
+			return Line{}, io.EOF
+		case l.process.Alive() && l.NoWait:
 			return Line{}, io.EOF
 		case l.process.Alive():
 			l.wait(ctx)

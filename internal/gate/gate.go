@@ -1,0 +1,195 @@
+// Package gate decides whether a turn may start now, and with which agent.
+//
+// Work that a person asked for passes fewer gates than scheduled work: the window,
+// the idle gate and the run caps are for the schedule alone. The daily caps bind
+// all of it. The reserve and the morning only warn while the person is watching.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/config"
+	"nightshift/internal/store"
+)
+
+// The gates, as [Closed.Gate] names them. An agent's outage closes a gate that is
+// named by its [agent.FailureKind]. The values are stored.
+const (
+	Window  = "window"
+	Idle    = "idle"
+	Budget  = "budget"
+	Reserve = "reserve"
+	Morning = "morning"
+	Disk    = "disk"
+	Lock    = "lock"
+)
+
+// Closed is a reason not to start now.
+type Closed struct {
+	Gate   string
+	Reason string
+	// Until is the first moment at which the gate may be open.
+	Until time.Time
+}
+
+func (c *Closed) Error() string { return c.Reason }
+
+// Mode is how this process was started.
+type Mode struct {
+	// Now lifts the window and the idle gate.
+	Now bool
+	// Attended is true if a person is watching.
+	Attended bool
+	// Agent, if set, is the only one to use.
+	Agent string
+}
+
+// Request describes the turn that wants to start.
+type Request struct {
+	Scheduled bool
+	// IsRun is true if the turn counts toward the run caps.
+	IsRun bool
+	// Charged is true for a turn that was cut off and is already in the ledger.
+	Charged bool
+	// Agent, if set, is the only one that may take the turn.
+	Agent string
+	// Tried are the agents that have just failed this turn.
+	Tried []string
+}
+
+// Pass lets a turn start.
+type Pass struct {
+	Agent agent.Agent
+	// Warning is a gate that would have been closed had nobody been watching.
+	Warning string
+}
+
+// Keeper holds the gates.
+type Keeper struct {
+	Config *config.Config
+	// Agents are all that nightshift knows, by name.
+	Agents map[string]agent.Agent
+	Clock  clockwork.Clock
+	Mode   Mode
+	// FreeBytes reports the room left for transcripts.
+	FreeBytes func() (uint64, error)
+}
+
+// Admit picks the first agent that may take the turn. If there is none, the error
+// is a [*Closed], or an [*agent.Failure] when none is even installed.
+func (k *Keeper) Admit(ctx context.Context, q store.Queries, req Request) (Pass, error) {
+	pass, err := k.admit(ctx, q, req)
+	if closed, ok := errors.AsType[*Closed](err); ok && req.Scheduled {
+		closed.Until = k.Config.Schedule.Windows.Next(closed.Until)
+	}
+	return pass, err
+}
+
+func (k *Keeper) admit(ctx context.Context, q store.Queries, req Request) (Pass, error) {
+	if req.Scheduled {
+		if err := k.InWindow(); err != nil {
+			return Pass{}, err
+		}
+	}
+	candidates, err := k.Installed(req.Agent)
+	if err != nil {
+		return Pass{}, err
+	}
+	if err := k.diskHasRoom(); err != nil {
+		return Pass{}, err
+	}
+	if !req.Charged {
+		if err := k.underDailyCaps(ctx, q); err != nil {
+			return Pass{}, err
+		}
+	}
+	return k.pick(ctx, q, candidates, req)
+}
+
+func (k *Keeper) pick(ctx context.Context, q store.Queries, candidates []config.Agent, req Request) (Pass, error) {
+	var refusals []*Closed
+	var fallback Pass
+	for _, candidate := range candidates {
+		err := k.agentIsFree(ctx, q, candidate, req)
+		if err == nil {
+			return Pass{Agent: k.Agents[candidate.Name]}, nil
+		}
+		closed, ok := errors.AsType[*Closed](err)
+		if !ok {
+			return Pass{}, err
+		}
+		refusals = append(refusals, closed)
+		if k.Mode.Attended && fallback.Agent == nil && !slices.Contains(req.Tried, candidate.Name) {
+			fallback = Pass{Agent: k.Agents[candidate.Name]}
+			if closed.Gate == Reserve || closed.Gate == Morning {
+				fallback.Warning = closed.Reason
+			}
+		}
+	}
+	if fallback.Agent != nil {
+		return fallback, nil
+	}
+	return Pass{}, soonest(refusals)
+}
+
+// soonest gives every agent's reason under the gate that opens first.
+func soonest(refusals []*Closed) *Closed {
+	reasons := make([]string, len(refusals))
+	for i, closed := range refusals {
+		reasons[i] = closed.Reason
+	}
+	first := slices.MinFunc(refusals, func(a, b *Closed) int { return a.Until.Compare(b.Until) })
+	return &Closed{Gate: first.Gate, Reason: strings.Join(reasons, "; "), Until: first.Until}
+}
+
+// Installed lists the agents to try, in order: the one named, else the one that
+// this process was told to use, else all that are enabled. It is never empty.
+func (k *Keeper) Installed(only string) ([]config.Agent, error) {
+	if only == "" {
+		only = k.Mode.Agent
+	}
+	var installed []config.Agent
+	var missing []string
+	for _, candidate := range k.Config.Agents {
+		if candidate.Name != only && (only != "" || !candidate.Enabled) {
+			continue
+		}
+		if _, err := k.Agents[candidate.Name].Locate(); err != nil {
+			missing = append(missing, err.Error())
+			continue
+		}
+		installed = append(installed, candidate)
+	}
+	if len(installed) == 0 {
+		return nil, &agent.Failure{Kind: agent.NotInstalled, Message: strings.Join(missing, "; ")}
+	}
+	return installed, nil
+}
+
+// InWindow returns a [*Closed] if the schedule does not allow work now.
+func (k *Keeper) InWindow() error {
+	now, windows := k.Clock.Now(), k.Config.Schedule.Windows
+	if k.Mode.Now || windows.Contains(now) {
+		return nil
+	}
+	return &Closed{Gate: Window, Reason: fmt.Sprintf("outside configured windows (%s)", windows), Until: windows.Next(now)}
+}
+
+// diskHasRoom keeps a turn from being paid for when its answer could not be saved.
+func (k *Keeper) diskHasRoom() error {
+	const needed, retry = 10 << 20, 5 * time.Minute
+	free, err := k.FreeBytes()
+	if err != nil || free >= needed {
+		return err
+	}
+	reason := fmt.Sprintf("the disk that holds nightshift's home is full (%d KB free); free some space", free>>10)
+	return &Closed{Gate: Disk, Reason: reason, Until: k.Clock.Now().Add(retry)}
+}

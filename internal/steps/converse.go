@@ -1,0 +1,189 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/engine"
+	"nightshift/internal/gate"
+	"nightshift/internal/store"
+)
+
+const (
+	// maxLaunches bounds the processes that one charge can start.
+	maxLaunches = 5
+	// fuseSlack lets our own deadline fire before the process's.
+	fuseSlack = time.Minute
+
+	carryOn = "You were cut off before you had finished. Carry on with the task above, and give the answer that it asks for."
+)
+
+// exchange is all that came of one charge, over however many processes.
+type exchange struct {
+	Answer  Answer              `json:"answer"`
+	Usage   store.Usage         `json:"usage"`
+	Quota   []agent.QuotaWindow `json:"quota,omitempty"`
+	Failure *agent.Failure      `json:"failure,omitempty"`
+}
+
+// session drives one charged turn to its end.
+type session struct {
+	*Turns
+	job   *engine.Job
+	turn  Turn
+	agent agent.Agent
+	entry store.Turn
+
+	out          exchange
+	conversation string
+	// progressed is true once the agent has done something worth resuming.
+	progressed bool
+}
+
+// converse gets a charged turn its answer at the least cost: from the process that
+// an earlier nightshift left, else from that conversation resumed, else afresh.
+func (t *Turns) converse(ctx context.Context, job *engine.Job, turn Turn, charged charge) (exchange, error) {
+	entry, err := t.Store.Turn(ctx, charged.ID)
+	if err != nil {
+		return exchange{}, err
+	}
+	s := &session{Turns: t, job: job, turn: turn, agent: t.Gates.Agents[charged.Agent], entry: entry}
+	s.out.Answer.Agent = charged.Agent
+	t.Observer.TurnStarted(job.Job, entry)
+
+	if entry.Launches > 0 {
+		if err := s.adopt(ctx); err != nil || !s.failedAs(agent.Crashed, agent.Interrupted) || entry.Launches >= maxLaunches {
+			return s.out, err
+		}
+		again := gate.Request{Scheduled: job.Scheduled, Charged: true, Agent: charged.Agent}
+		if _, err := t.Gates.Admit(ctx, t.Store.Queries, again); err != nil {
+			return s.out, err
+		}
+	}
+	if s.progressed && s.conversation != "" {
+		if err := s.launch(ctx, s.conversation, carryOn); err != nil || !s.failedAs(agent.LostConversation) {
+			return s.out, err
+		}
+		t.Observer.Event(job.Job, agent.Notice{Text: charged.Agent + " no longer has the conversation; starting it again"})
+	}
+	err = s.launch(ctx, "", turn.Prompt)
+	return s.out, err
+}
+
+func (s *session) failedAs(kinds ...agent.FailureKind) bool {
+	for _, kind := range kinds {
+		if s.out.Failure != nil && s.out.Failure.Kind == kind {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *session) options(resume string) agent.Options {
+	return agent.Options{
+		Dir:        s.turn.Dir,
+		ProcessDir: s.Processes.Dir(s.entry.ID, s.entry.Launches),
+		Access:     agent.ReadOnly,
+		Resume:     resume,
+		Schema:     s.turn.Schema,
+		Lifetime:   s.turn.Timeout + fuseSlack,
+	}
+}
+
+// adopt reads the last process's transcript, and stays with it if it still works.
+func (s *session) adopt(ctx context.Context) error {
+	opts := s.options("")
+	// A prompt that was not wholly sent may be torn, and would never be answered.
+	if !wasSent(opts.ProcessDir) {
+		if err := stopProcess(opts.ProcessDir); err != nil {
+			return err
+		}
+	}
+	conversation, err := s.agent.Attach(ctx, opts, agent.Checkpoint{})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = &agent.Failure{Kind: agent.Crashed, Message: s.agent.Name() + " never started"}
+	}
+	if err != nil {
+		return s.keepFailure(err)
+	}
+	return s.end(ctx, conversation, s.await(ctx, conversation))
+}
+
+func (s *session) launch(ctx context.Context, resume, prompt string) error {
+	err := s.job.Write(ctx, func(tx *store.Tx) error { return tx.Launch(ctx, s.entry.ID, s.Processes.Machine) })
+	if err != nil {
+		return err
+	}
+	s.entry.Launches++
+	opts := s.options(resume)
+	// A CLI can hang before it has read its prompt, too.
+	starting, cancel := context.WithTimeout(ctx, min(s.turn.Timeout, s.Gates.Config.Run.Stall()))
+	defer cancel()
+	conversation, err := s.agent.Start(starting, opts)
+	if err != nil {
+		return s.keepFailure(err)
+	}
+	if err = conversation.Send(starting, prompt); err == nil {
+		err = markSent(opts.ProcessDir)
+	}
+	if err == nil {
+		err = s.await(ctx, conversation)
+	}
+	return s.end(ctx, conversation, s.keepFailure(err))
+}
+
+// keepFailure makes an agent's failure the exchange's, and returns other errors.
+func (s *session) keepFailure(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = &agent.Failure{Kind: agent.Stalled, Message: s.agent.Name() + " hung before it had read the prompt"}
+	}
+	if failure, ok := errors.AsType[*agent.Failure](err); ok {
+		s.out.Failure = failure
+		return nil
+	}
+	return err
+}
+
+func (s *session) await(ctx context.Context, conversation agent.Conversation) error {
+	limits := agent.Limits{Stall: s.Gates.Config.Run.Stall(), Deadline: s.Clock.Now().Add(s.turn.Timeout)}
+	result, err := agent.Await(ctx, s.Clock, conversation, limits, s.observe)
+	if err != nil {
+		return err
+	}
+	s.out.Answer.Text, s.out.Answer.Structured, s.out.Failure = result.Text, result.Structured, result.Failure
+	s.out.Usage.Add(store.Usage(result.Usage))
+	return nil
+}
+
+func (s *session) observe(event agent.Event) {
+	switch event := event.(type) {
+	case agent.Began:
+		s.conversation = event.ConversationID
+	case agent.Quota:
+		s.out.Quota = append(s.out.Quota, event.Windows...)
+	case agent.ToolCall:
+		s.out.Answer.ToolCalls++
+		s.progressed = true
+	case agent.ToolResult:
+		if event.Failed {
+			s.out.Answer.FailedCalls++
+		}
+	}
+	s.Observer.Event(s.job.Job, event)
+}
+
+// end stops the process, unless it now belongs to the job's next owner.
+func (s *session) end(ctx context.Context, conversation agent.Conversation, err error) error {
+	if errors.Is(context.Cause(ctx), store.ErrFenced) {
+		return errors.Join(err, conversation.Detach())
+	}
+	// If either fails, the turn stays marked as live and the next command's sweep
+	// tries again. That is no reason to lose the answer.
+	if conversation.Close() == nil {
+		_ = s.Store.Landed(context.WithoutCancel(ctx), s.entry)
+	}
+	return err
+}

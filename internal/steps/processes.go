@@ -1,0 +1,71 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"nightshift/internal/proc"
+	"nightshift/internal/store"
+)
+
+const stopGrace = 3 * time.Second
+
+// Processes is the folder of agent processes and their transcripts on one machine.
+type Processes struct {
+	Root    string
+	Machine string
+}
+
+// Dir holds one of a turn's processes. Launch counts from 1.
+func (p Processes) Dir(turn int64, launch int) string {
+	return filepath.Join(p.Root, fmt.Sprintf("%d.%d", turn, launch))
+}
+
+// Sweep ends each agent process whose job is not wanted. The transcript stays, and
+// with it an answer that was finished or a conversation that can be resumed.
+func (p Processes) Sweep(ctx context.Context, db *store.Store, wanted func(store.Job) bool) error {
+	turns, err := db.LiveTurns(ctx, p.Machine)
+	if err != nil {
+		return err
+	}
+	for _, turn := range turns {
+		job, err := db.Job(ctx, turn.JobID)
+		if err != nil {
+			return err
+		}
+		if wanted(job) {
+			continue
+		}
+		if err := stopProcess(p.Dir(turn.ID, turn.Launches)); err != nil {
+			return fmt.Errorf("ending the agent of job %s: %w", job.ID, err)
+		}
+		if err := db.Landed(ctx, turn); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func stopProcess(dir string) error {
+	process, err := proc.Adopt(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return process.Stop(stopGrace)
+}
+
+func sentMarker(dir string) string { return filepath.Join(dir, "sent") }
+
+func markSent(dir string) error { return os.WriteFile(sentMarker(dir), nil, 0o600) }
+
+func wasSent(dir string) bool {
+	_, err := os.Stat(sentMarker(dir))
+	return err == nil
+}
