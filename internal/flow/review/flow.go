@@ -1,0 +1,190 @@
+// Package review is the flow that reads a project and reports findings.
+//
+// A job is one task on one project. It works on a private snapshot, and hands the
+// agent a slice of code at a time: what changed since the task last read it, then
+// what it has never read. The text that was read becomes the file's baseline, so
+// the next review sees only the difference, and a covered project costs nothing.
+package review
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jonboulle/clockwork"
+
+	"nightshift/internal/config"
+	"nightshift/internal/engine"
+	"nightshift/internal/redact"
+	"nightshift/internal/snapshot"
+	"nightshift/internal/steps"
+	"nightshift/internal/store"
+	"nightshift/internal/text"
+)
+
+// Kind is the job kind of this flow.
+const Kind = "review"
+
+// CauseInput is why a job fails when its project, prompt or ref is at fault. It
+// has cost nothing, and trying again would not help.
+const CauseInput = "input"
+
+// Args say what a job reviews.
+type Args struct {
+	Task string `json:"task"`
+	// Agent, if set, is the only one to use.
+	Agent string `json:"agent,omitempty"`
+	// Since or File narrows the review to the changes after a ref, or to one file.
+	Since string `json:"since,omitempty"`
+	File  string `json:"file,omitempty"`
+	// All reads every slice, and not only the first. Since and File imply it.
+	All bool `json:"all,omitempty"`
+	// Fresh forgets what the task has read.
+	Fresh bool `json:"fresh,omitempty"`
+}
+
+func (a Args) scoped() bool { return a.Since != "" || a.File != "" }
+
+// Result is what a finished job stores.
+type Result struct {
+	// Findings are the ids that it reported, of which New were not known before.
+	Findings []string `json:"findings,omitempty"`
+	New      int      `json:"new,omitempty"`
+	// Files and Bytes measure the code that it handed to the agent.
+	Files int `json:"files,omitempty"`
+	Bytes int `json:"bytes,omitempty"`
+	// Scope lists the files that Since or File narrowed it to.
+	Scope []string `json:"scope,omitempty"`
+}
+
+// Spec describes a job for the engine.
+func Spec(project store.Project, args Args) store.JobSpec {
+	encoded, _ := json.Marshal(args) // strings and booleans always encode
+	return store.JobSpec{Kind: Kind, Args: encoded, Project: project, Title: args.Task}
+}
+
+// ArgsOf is what a review job was asked to do.
+func ArgsOf(job store.Job) (args Args) {
+	_ = json.Unmarshal(job.Args, &args) // Spec wrote them
+	return args
+}
+
+// ResultOf is a job's result, which is zero unless the job finished.
+func ResultOf(job store.Job) (result Result) {
+	_ = json.Unmarshal(job.Result, &result)
+	return result
+}
+
+// Flow runs review jobs.
+type Flow struct {
+	Store     *store.Store
+	Config    *config.Config
+	Clock     clockwork.Clock
+	Redactor  *redact.Redactor
+	Snapshots *snapshot.Store
+	Prompts   Prompts
+	Turns     *steps.Turns
+}
+
+// Run implements [engine.Flow].
+func (f *Flow) Run(ctx context.Context, job *engine.Job) (engine.Result, error) {
+	r := &run{Flow: f, job: job, args: ArgsOf(job.Job)}
+	if err := r.prepare(ctx); err != nil {
+		return engine.Result{}, err
+	}
+	if !r.task.NeedsAgent() {
+		return r.checkLinks(ctx)
+	}
+	result, err := r.review(ctx)
+	// A job that waits with nothing read should see the project as it then is.
+	if _, waits := errors.AsType[*engine.Wait](err); waits && r.result.Files == 0 {
+		f.Cleanup(job.ID)
+	}
+	return result, err
+}
+
+// Cleanup implements [engine.Flow].
+func (f *Flow) Cleanup(id store.JobID) {
+	_ = f.Snapshots.Release(id.String()) // the next sweep tries again
+}
+
+// run is one job in progress.
+type run struct {
+	*Flow
+	job    *engine.Job
+	args   Args
+	task   Task
+	snap   *snapshot.Snapshot
+	scope  []snapshot.Change
+	result Result
+}
+
+func (r *run) prepare(ctx context.Context) (err error) {
+	if r.task, err = r.Prompts.Task(r.args.Task); err == nil {
+		r.snap, err = r.Snapshots.Take(ctx, r.job.Project.Path, r.job.ID.String())
+	}
+	if err == nil && r.args.scoped() {
+		err = r.narrow(ctx)
+	}
+	if err != nil {
+		return &engine.Fault{Cause: CauseInput, Err: err}
+	}
+	_, err = engine.Commit(ctx, r.job, "begin", func(tx *store.Tx) (struct{}, error) {
+		if err := forgetOutdated(ctx, tx, r.pair(), r.task, r.args.Fresh); err != nil {
+			return struct{}{}, err
+		}
+		// What the night has found stays new until the morning has come.
+		seenBy := r.job.CreatedAt
+		if r.job.Scheduled {
+			seenBy = r.Config.Schedule.Morning.Last(r.Clock.Now())
+		}
+		return struct{}{}, age(ctx, tx, r.pair(), seenBy)
+	})
+	return err
+}
+
+func (r *run) narrow(ctx context.Context) (err error) {
+	if r.args.Since != "" {
+		if r.scope, err = r.snap.Since(ctx, r.args.Since); err != nil {
+			return err
+		}
+	} else if _, ok := r.snap.Lookup(r.args.File); ok {
+		r.scope = []snapshot.Change{{Path: r.args.File}}
+	} else {
+		return fmt.Errorf("%s cannot be reviewed: it is ignored by git, too large, or a secret or agent setting", r.args.File)
+	}
+	var kept []snapshot.Change
+	for _, change := range r.scope {
+		if r.args.File == "" || change.Path == r.args.File {
+			kept, r.result.Scope = append(kept, change), append(r.result.Scope, change.Path)
+		}
+	}
+	r.scope = kept
+	return nil
+}
+
+func (r *run) pair() store.Pair { return store.Pair{ProjectID: r.job.Project.ID, Task: r.task.Name} }
+
+// step names a step that holds only for this snapshot.
+func (r *run) step(name string) string { return r.snap.ID + "/" + name }
+
+func (r *run) turn(name, subject, prompt string, schema []byte) steps.Turn {
+	return steps.Turn{
+		Name: r.step(name), Subject: subject, Prompt: prompt, Schema: schema,
+		Dir: r.snap.Dir, Timeout: r.Config.Run.Timeout(), Agent: r.args.Agent,
+	}
+}
+
+func (r *run) finish(skipped bool, summary ...string) (engine.Result, error) {
+	data, err := json.Marshal(r.result)
+	return engine.Result{Skipped: skipped, Summary: strings.Join(summary, ", "), Data: data}, err
+}
+
+func (r *run) found() string {
+	if n := len(r.result.Findings); n > 0 {
+		return fmt.Sprintf("%s (%d new)", text.Plural(n, "finding"), r.result.New)
+	}
+	return "nothing found"
+}

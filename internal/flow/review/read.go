@@ -1,0 +1,148 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"nightshift/internal/engine"
+	"nightshift/internal/finding"
+	"nightshift/internal/store"
+	"nightshift/internal/text"
+)
+
+// review has the agent read the backlog, and then challenge what it found.
+func (r *run) review(ctx context.Context) (engine.Result, error) {
+	b, err := r.backlog(ctx)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	// The journal, not the backlog, ends the loop: after a crash the backlog no
+	// longer holds the slices that were recorded.
+	for n := 1; r.result.Files == 0 || r.args.All || b.scoped; n++ {
+		s, err := engine.Step(ctx, r.job, r.step(fmt.Sprintf("plan/%d", n)), func() (slice, error) {
+			return b.next(ctx, r.Store.Queries, r.Config.Review.SliceKB<<10)
+		})
+		if err != nil {
+			return engine.Result{}, err
+		}
+		if len(s) == 0 {
+			break
+		}
+		if err := r.read(ctx, b, s, n); err != nil {
+			return engine.Result{}, err
+		}
+	}
+	if r.result.Files == 0 {
+		return r.nothingToRead(ctx, b)
+	}
+	if r.Config.Review.Refute {
+		if err := r.challenge(ctx); err != nil {
+			return engine.Result{}, err
+		}
+	}
+	return r.finish(false, text.Plural(r.result.Files, "file")+" read", r.found())
+}
+
+func (r *run) backlog(ctx context.Context) (*backlog, error) {
+	if r.args.scoped() {
+		return only(r.snap, r.scope, r.task, r.Config.Review.Exclude), nil
+	}
+	return uncovered(ctx, r.Store.Queries, r.snap, r.pair(), r.task, r.Config.Review.Exclude)
+}
+
+// read spends at most one turn on a slice, and records it with its findings.
+func (r *run) read(ctx context.Context, b *backlog, s slice, n int) error {
+	shown := s.shown()
+	var found report
+	if len(shown) > 0 {
+		var err error
+		if found, err = r.ask(ctx, shown, n); err != nil {
+			return err
+		}
+	}
+	moveCandidates := b.changedPaths()
+	b.advance(s)
+	kept := context.WithoutCancel(ctx) // the turn has been paid for
+	seen, err := engine.Commit(kept, r.job, r.step(fmt.Sprintf("record/%d", n)), func(tx *store.Tx) (sighting, error) {
+		if err := b.save(kept, tx, s); err != nil {
+			return sighting{}, err
+		}
+		m := r.memoryOf(r.job.Project, r.task, b)
+		m.askedAt, m.read, m.moveCandidates = r.job.CreatedAt, shown, moveCandidates
+		return m.record(kept, tx, found)
+	})
+	r.result.Files += len(shown)
+	r.result.Bytes += shown.bytes()
+	r.include(seen)
+	return err
+}
+
+func (r *run) ask(ctx context.Context, s slice, n int) (report, error) {
+	instructions, _, err := r.Prompts.read("_review")
+	if err != nil {
+		return report{}, &engine.Fault{Cause: CauseInput, Err: err}
+	}
+	known, err := r.Store.ProjectFindings(ctx, r.job.Project.ID)
+	if err != nil {
+		return report{}, err
+	}
+	prompt := reviewPrompt(r.task, instructions, r.snap, s, recall(known, r.task.Name, s))
+	turn := r.turn(fmt.Sprintf("read/%d", n), s.describe(), prompt, reviewSchema)
+	turn.IsRun = true
+	answer, err := r.Turns.Run(ctx, r.job, turn)
+	if err != nil {
+		return report{}, err
+	}
+	return readAnswer(answer)
+}
+
+func (r *run) include(seen sighting) {
+	r.result.New += seen.New
+	r.result.Findings = append(r.result.Findings, seen.IDs...)
+	slices.Sort(r.result.Findings)
+	r.result.Findings = slices.Compact(r.result.Findings)
+}
+
+func (r *run) nothingToRead(ctx context.Context, b *backlog) (engine.Result, error) {
+	if err := r.job.Write(ctx, func(tx *store.Tx) error { return r.catchUp(ctx, tx, r.job.Project, r.task, b) }); err != nil {
+		return engine.Result{}, err
+	}
+	switch {
+	case r.args.Since != "":
+		return r.finish(true, "nothing for this task changed since "+r.args.Since)
+	case b.coverage.Files == 0:
+		return r.finish(true, "no files for this task")
+	}
+	return r.finish(true, "unchanged since its last review")
+}
+
+// save stores the pair's progress, now that s has been read.
+func (b *backlog) save(ctx context.Context, tx *store.Tx, s slice) error {
+	if b.scoped {
+		return nil
+	}
+	// Jobs share the texts of baselines, and one must not drop what another is adding.
+	if err := tx.Lock(ctx, "baselines"); err != nil {
+		return err
+	}
+	if err := b.tidy(ctx, tx); err != nil {
+		return err
+	}
+	for _, p := range s {
+		if err := b.markRead(ctx, tx, p); err != nil {
+			return err
+		}
+	}
+	return tx.SaveCoverage(ctx, b.tally())
+}
+
+func (f *Flow) memoryOf(project store.Project, task Task, b *backlog) *memory {
+	return &memory{
+		snap: b.snap, verifier: finding.NewVerifier(redactedSource{b.snap, f.Redactor}, b.snap.Dir), redactor: f.Redactor,
+		project: project, task: task, now: f.Clock.Now(), moveCandidates: b.changedPaths(),
+		unread: func(path string) bool {
+			return b.scoped || slices.ContainsFunc(b.pending, func(file pendingFile) bool { return file.Path == path })
+		},
+	}
+}
