@@ -1,0 +1,82 @@
+// Package app is what nightshift can do and tell, apart from any way of asking.
+// The command line calls it, and so does every other screen.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/jonboulle/clockwork"
+
+	"nightshift/internal/config"
+	"nightshift/internal/engine"
+	"nightshift/internal/flow/review"
+	"nightshift/internal/gate"
+	"nightshift/internal/proc"
+	"nightshift/internal/snapshot"
+	"nightshift/internal/steps"
+	"nightshift/internal/store"
+)
+
+// App is one installation, opened by one process.
+type App struct {
+	Home      string
+	Config    *config.Config
+	Clock     clockwork.Clock
+	Self      store.Owner
+	Store     *store.Store
+	Engine    *engine.Engine
+	Gates     *gate.Keeper
+	Processes steps.Processes
+	Snapshots *snapshot.Store
+	Reviews   *review.Flow
+}
+
+// InvalidError is a request that cannot be met as it was made.
+type InvalidError struct{ Message string }
+
+func (e *InvalidError) Error() string { return e.Message }
+
+// Invalid makes an [*InvalidError].
+func Invalid(format string, args ...any) error {
+	return &InvalidError{Message: fmt.Sprintf(format, args...)}
+}
+
+// LogPath is where the timer and detached workers write their output.
+func LogPath(home string) string { return filepath.Join(home, "nightshift.log") }
+
+// Tidy clears up after processes that died, for a command that takes over no jobs.
+// Their agents are ended, and their jobs queued with all that they had finished.
+func (a *App) Tidy(ctx context.Context) error { return a.tidy(ctx, a.Engine.Held) }
+
+// tidyToAdopt spares the agents of jobs that this process is about to work.
+func (a *App) tidyToAdopt(ctx context.Context) error {
+	return a.tidy(ctx, func(job store.Job) bool { return job.State == store.Queued || job.State == store.Running })
+}
+
+func (a *App) tidy(ctx context.Context, keepAgent func(store.Job) bool) error {
+	// Each goes ahead even if another fails: a full disk must not leave an agent running.
+	agentsErr := a.Processes.Sweep(ctx, a.Store, keepAgent)
+	_, jobsErr := a.Engine.Recover(ctx)
+	snapshotsErr := a.Snapshots.Sweep(func(holder string) bool { return a.holderLives(ctx, holder) })
+	return errors.Join(agentsErr, jobsErr, snapshotsErr)
+}
+
+// processHolder is how this process pins a snapshot when it does so for no job.
+func (a *App) processHolder() string { return fmt.Sprintf("pid %d %s", a.Self.PID, a.Self.Started) }
+
+func (a *App) holderLives(ctx context.Context, holder string) bool {
+	var id store.JobID
+	if id.UnmarshalText([]byte(holder)) == nil {
+		job, err := a.Store.Job(ctx, id)
+		return !errors.Is(err, store.ErrNotFound) && (err != nil || !job.State.Ended())
+	}
+	var process proc.Identity
+	pid, started, _ := strings.Cut(strings.TrimPrefix(holder, "pid "), " ")
+	_, err := fmt.Sscan(pid, &process.PID)
+	process.Started = started
+	return err == nil && process.Alive()
+}

@@ -1,0 +1,99 @@
+package app
+
+import (
+	"context"
+
+	"nightshift/internal/flow/review"
+	"nightshift/internal/report"
+	"nightshift/internal/store"
+)
+
+// Jobs lists jobs, newest first.
+func (a *App) Jobs(ctx context.Context, filter store.JobFilter) ([]report.Job, error) {
+	if err := a.checkProjectName(ctx, filter.Project); err != nil {
+		return nil, err
+	}
+	jobs, err := a.Store.RecentJobs(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	return a.describe(ctx, jobs)
+}
+
+// Job returns one job.
+func (a *App) Job(ctx context.Context, id store.JobID) (report.Job, error) {
+	job, err := a.Store.Job(ctx, id)
+	if err != nil {
+		return report.Job{}, err
+	}
+	return a.describeOne(ctx, job)
+}
+
+// Cancel stops an unfinished job and its agent, wherever it runs.
+func (a *App) Cancel(ctx context.Context, id store.JobID) (report.Job, error) {
+	job, err := a.Store.Job(ctx, id)
+	if err != nil {
+		return report.Job{}, err
+	}
+	if job.State.Ended() {
+		return report.Job{}, Invalid("job %s has already ended: it is %s", id, job.State)
+	}
+	if job, err = a.Engine.Cancel(ctx, id); err != nil {
+		return report.Job{}, err
+	}
+	if err := a.Tidy(ctx); err != nil {
+		return report.Job{}, err
+	}
+	return a.describeOne(ctx, job)
+}
+
+// Retry queues a job that did not succeed as a new one, which passes the gates of
+// a typed command. A job that waits is woken instead.
+func (a *App) Retry(ctx context.Context, id store.JobID) (report.Job, error) {
+	job, err := a.Store.Job(ctx, id)
+	switch {
+	case err != nil:
+	case job.State == store.Done || job.State == store.Running:
+		err = Invalid("job %s is %s, so there is nothing to retry; `nightshift review` starts a new review", id, job.State)
+	case job.State.Ended():
+		spec := job.JobSpec
+		spec.Scheduled, spec.Attempt = false, spec.Attempt+1
+		err = a.Store.InTx(ctx, func(tx *store.Tx) (err error) {
+			job, err = a.Engine.Submit(ctx, tx, spec)
+			return err
+		})
+	default:
+		if err = a.Store.Unschedule(ctx, id); err == nil {
+			_, err = a.Engine.Wake(ctx, func(waiting store.Job) bool { return waiting.ID == id })
+		}
+	}
+	if err != nil {
+		return report.Job{}, err
+	}
+	return a.Job(ctx, job.ID)
+}
+
+func (a *App) describe(ctx context.Context, jobs []store.Job) (described []report.Job, err error) {
+	described = make([]report.Job, len(jobs))
+	for i, job := range jobs {
+		if described[i], err = a.describeOne(ctx, job); err != nil {
+			return nil, err
+		}
+	}
+	return described, nil
+}
+
+func (a *App) describeOne(ctx context.Context, job store.Job) (report.Job, error) {
+	turns, err := a.Store.Turns(ctx, job.ID)
+	j := report.Job{
+		ID: job.ID, Kind: job.Kind, Project: job.Project.Name, Title: job.Title, State: job.State, Cause: job.Cause,
+		Reason: job.Reason, Scheduled: job.Scheduled, Attempt: job.Attempt, Turns: len(turns),
+		Findings:  append([]string{}, review.ResultOf(job).Findings...),
+		CreatedAt: job.CreatedAt, StartedAt: job.StartedAt, EndedAt: job.EndedAt, WakeAt: job.WakeAt,
+	}
+	for _, turn := range turns {
+		j.Agent = turn.Agent
+		j.Add(turn.Usage)
+	}
+	return j, err
+}

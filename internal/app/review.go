@@ -1,0 +1,134 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/awake"
+	"nightshift/internal/finding"
+	"nightshift/internal/flow/review"
+	"nightshift/internal/report"
+	"nightshift/internal/store"
+)
+
+// ReviewRequest is a review that a person asks for.
+type ReviewRequest struct {
+	// Target is a folder, a file or the name of a configured project.
+	Target string
+	// Tasks are the project's own if empty.
+	Tasks []string
+	// Args apply to each task. Their Task and File are filled in.
+	Args review.Args
+}
+
+// Review runs the tasks now, in this process. A task that fails is part of the
+// report, and no error.
+func (a *App) Review(ctx context.Context, req ReviewRequest) (report.Review, error) {
+	p, file, err := a.locate(ctx, req.Target)
+	if err != nil {
+		return report.Review{}, err
+	}
+	args := req.Args
+	args.File, args.Agent = file, cmp.Or(args.Agent, p.settings.Agent)
+	if len(req.Tasks) == 0 {
+		req.Tasks = p.tasks()
+	}
+	r := report.Review{Project: p.Name, Path: p.Path}
+	tasks, err := a.runnable(req.Tasks, args.Agent, &r)
+	if err != nil {
+		return r, err
+	}
+
+	began := a.Clock.Now()
+	jobs := make([]store.Job, len(tasks))
+	for i, task := range tasks {
+		args.Task = task
+		if jobs[i], err = a.Engine.Reserve(ctx, review.Spec(p.Project, args)); err != nil {
+			return r, err
+		}
+	}
+	if jobs, err = a.workReserved(ctx, jobs); err != nil {
+		return r, err
+	}
+
+	ctx = context.WithoutCancel(ctx) // an interrupted review still says what it found
+	if r.Jobs, err = a.describe(ctx, jobs); err != nil {
+		return r, err
+	}
+	r.Complete = len(r.NotRun) == 0 && !slices.ContainsFunc(r.Jobs, report.Job.Incomplete)
+	scoped := args.Since != "" || args.File != ""
+	r.Coverage = []report.Coverage{}
+	if !scoped {
+		if r.Coverage, err = a.coverage(ctx, p, tasks); err != nil {
+			return r, err
+		}
+	}
+	known, err := a.Store.ProjectFindings(ctx, p.ID)
+	r.Findings, r.Fixed = []finding.Record{}, []finding.Record{}
+	concerns := concern(jobs, scoped)
+	for _, f := range known {
+		switch {
+		case !concerns(f):
+		case f.Active():
+			r.Findings = append(r.Findings, f.Record)
+		case f.State == finding.Fixed && f.ClosedAt.UnixMilli() >= began.UnixMilli():
+			r.Fixed = append(r.Fixed, f.Record)
+		}
+	}
+	finding.Rank(r.Findings)
+	return r, err
+}
+
+// runnable checks the tasks, and notes in r those that lack an agent.
+func (a *App) runnable(names []string, only string, r *report.Review) (tasks []string, err error) {
+	_, err = a.Gates.Installed(only)
+	noAgent, _ := errors.AsType[*agent.Failure](err)
+	for _, name := range names {
+		task, err := a.Reviews.Prompts.Task(name)
+		switch {
+		case err != nil:
+			return nil, Invalid("%v", err)
+		case slices.Contains(tasks, task.Name) || slices.Contains(r.NotRun, task.Name):
+		case task.NeedsAgent() && noAgent != nil:
+			r.NotRun, r.NotRunReason = append(r.NotRun, task.Name), noAgent.Message
+		default:
+			tasks = append(tasks, task.Name)
+		}
+	}
+	return tasks, nil
+}
+
+// workReserved tidies only once the jobs are reserved, which spares the agents that
+// an earlier run of the same command left.
+func (a *App) workReserved(ctx context.Context, jobs []store.Job) ([]store.Job, error) {
+	if err := a.Tidy(ctx); err != nil {
+		return nil, err
+	}
+	defer awake.Hold(ctx)()
+	return a.Engine.Run(ctx, jobs)
+}
+
+// concern returns a test for whether a finding is the business of any of the jobs.
+func concern(jobs []store.Job, scoped bool) func(store.Finding) bool {
+	tasks, files, reported := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, job := range jobs {
+		tasks[job.Title] = true
+		result := review.ResultOf(job)
+		for _, file := range result.Scope {
+			files[file] = true
+		}
+		// The link check reports on the whole project whatever the scope.
+		if job.Title != review.DeadLinks {
+			for _, id := range result.Findings {
+				reported[id] = true
+			}
+		}
+	}
+	return func(f store.Finding) bool {
+		ofTasks := slices.ContainsFunc(f.Tasks, func(task string) bool { return tasks[task] })
+		return reported[f.ID] || ofTasks && (!scoped || files[f.File])
+	}
+}

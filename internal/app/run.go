@@ -1,0 +1,175 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/awake"
+	"nightshift/internal/flow/review"
+	"nightshift/internal/gate"
+	"nightshift/internal/report"
+	"nightshift/internal/store"
+)
+
+// ErrNoProjects means that the schedule has nothing to review.
+var ErrNoProjects = errors.New("no project is configured; `nightshift init` adds one")
+
+// GateCovered is why nothing starts when there is nothing left to read.
+const GateCovered = "covered"
+
+// RunResult is what one [App.Run] did.
+type RunResult struct {
+	Jobs []report.Job `json:"jobs"`
+	// Gate and Reason say why it started no review, if it started none.
+	Gate   string `json:"gate,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Digest is the file that it wrote, if one was due.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Run is one call by the timer. It finishes what was left or is due to wake, or
+// else starts the next review that the gates allow; then it writes a due digest.
+func (a *App) Run(ctx context.Context) (RunResult, error) {
+	// The system releases the lock when its owner dies, so it is never stale.
+	lock := flock.New(filepath.Join(a.Home, "run.lock"))
+	defer lock.Close()
+	s := &shift{App: a, began: a.Clock.Now()}
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return s.result, err
+	case !locked:
+		err := s.tick(ctx, &gate.Closed{Gate: gate.Lock, Reason: "another run is in progress"})
+		return s.result, err
+	}
+
+	workErr := s.work(ctx)
+	ctx = context.WithoutCancel(ctx)
+	var err error
+	if s.result.Jobs, err = a.describe(ctx, s.worked); err == nil {
+		err = a.saveAttempts(ctx, s.result.Jobs)
+	}
+	if err == nil {
+		s.result.Digest, err = a.WriteDigestIfDue(ctx)
+	}
+	return s.result, errors.Join(workErr, err)
+}
+
+// Work finishes the queued jobs and returns them.
+func (a *App) Work(ctx context.Context) ([]report.Job, error) {
+	if err := a.tidyToAdopt(ctx); err != nil {
+		return nil, err
+	}
+	defer awake.Hold(ctx)()
+	worked, workErr := a.Engine.Drain(ctx)
+	jobs, err := a.describe(context.WithoutCancel(ctx), worked)
+	return jobs, errors.Join(workErr, err)
+}
+
+// shift is one Run in progress.
+type shift struct {
+	*App
+	began  time.Time
+	worked []store.Job
+	result RunResult
+}
+
+func (s *shift) work(ctx context.Context) error {
+	if err := s.tidyToAdopt(ctx); err != nil {
+		return err
+	}
+	unfinished, err := s.Engine.Wake(ctx, func(job store.Job) bool { return s.Gates.Mode.Now || !job.WakeAt.After(s.began) })
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(unfinished, func(job store.Job) bool { return job.State == store.Queued && !s.Engine.Held(job) }) {
+		if err := s.drain(ctx); err != nil {
+			return errors.Join(err, s.tick(ctx, nil))
+		}
+	}
+	// One review to a call: one that was taken up again is this call's.
+	if slices.ContainsFunc(s.worked, func(job store.Job) bool { return job.Scheduled && job.State.Ended() && job.Title != review.DeadLinks }) {
+		return s.tick(ctx, nil)
+	}
+	if len(s.Config.Projects) == 0 {
+		if len(s.worked) > 0 {
+			return nil
+		}
+		return ErrNoProjects
+	}
+	queued, refusal := s.start(ctx)
+	if err := s.tick(ctx, refusal); err != nil || !queued {
+		return err
+	}
+	return s.drain(ctx)
+}
+
+// tick records the call. A refusal that is no gate is returned as the error it is.
+func (s *shift) tick(ctx context.Context, refusal error) error {
+	if failure, ok := errors.AsType[*agent.Failure](refusal); ok {
+		refusal = &gate.Closed{Gate: string(failure.Kind), Reason: failure.Message}
+	}
+	if closed, ok := errors.AsType[*gate.Closed](refusal); ok {
+		s.result.Gate, s.result.Reason, refusal = closed.Gate, closed.Reason, nil
+	}
+	tick := store.Tick{At: s.began, Gate: s.result.Gate, Reason: s.result.Reason}
+	if refusal != nil {
+		tick.Gate, tick.Reason = "error", s.Reviews.Redactor.String(refusal.Error())
+	}
+	return errors.Join(refusal, s.Store.AddTick(context.WithoutCancel(ctx), tick))
+}
+
+// submit queues a job and moves its pair to the back, whatever comes of it.
+func (s *shift) submit(ctx context.Context, spec store.JobSpec) error {
+	return s.Store.InTx(ctx, func(tx *store.Tx) error {
+		job, err := s.Engine.Submit(ctx, tx, spec)
+		if err != nil {
+			return err
+		}
+		return tx.MarkServed(ctx, store.Pair{ProjectID: spec.Project.ID, Task: spec.Title}, job.ID, s.Clock.Now())
+	})
+}
+
+// drain works the queue, and gives a review that failed one more attempt if the
+// gates still allow it.
+func (s *shift) drain(ctx context.Context) error {
+	defer awake.Hold(ctx)()
+	for {
+		worked, err := s.Engine.Drain(ctx)
+		s.worked = append(s.worked, worked...)
+		if err != nil {
+			return err
+		}
+		again := false
+		for _, job := range worked {
+			if !worthRetrying(job) || s.admit(ctx, review.ArgsOf(job).Agent) != nil {
+				continue
+			}
+			job.Attempt++
+			if err := s.submit(ctx, job.JobSpec); err != nil {
+				return err
+			}
+			again = true
+		}
+		if !again {
+			return nil
+		}
+	}
+}
+
+func worthRetrying(job store.Job) bool {
+	if job.State != store.Failed || !job.Scheduled || job.Attempt > 1 {
+		return false
+	}
+	switch agent.FailureKind(job.Cause) {
+	case agent.Stalled, agent.TimedOut, agent.Crashed, agent.TurnFailed, review.CauseUnusable:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,97 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/atomicfile"
+	"nightshift/internal/gate"
+	"nightshift/internal/store"
+	"nightshift/internal/timer"
+)
+
+// Schedule is the system's timer, and what it needs to start this nightshift.
+type Schedule struct {
+	Timer timer.Timer
+	// Executable is this program, and Environ the person's own environment.
+	Executable string
+	Environ    []string
+}
+
+// Plan is how the timer should call nightshift under the present config.
+func (a *App) Plan(s Schedule) timer.Plan {
+	// A window that opens off the hour might otherwise hold no call.
+	minutes := []int{0}
+	for _, window := range a.Config.Schedule.Windows {
+		minutes = append(minutes, window.Start.Minute)
+	}
+	slices.Sort(minutes)
+	plan := timer.Plan{
+		Binary: s.Executable, Home: a.Home, Log: LogPath(a.Home), Minutes: slices.Compact(minutes),
+		Env:        append([]string{"PATH=" + a.timerPath(s.Environ)}, agent.Carried(s.Environ)...),
+		DigestHour: a.Config.Schedule.Morning.Hour, DigestMinute: a.Config.Schedule.Morning.Minute,
+	}
+	if builtByGoRun(s.Executable) {
+		plan.Binary = filepath.Join(a.Home, "bin", "nightshift")
+	}
+	return plan
+}
+
+// builtByGoRun reports whether the go command will delete the program.
+func builtByGoRun(executable string) bool { return strings.Contains(executable, "/go-build") }
+
+// timerPath keeps the folders of the person's PATH that hold what a review runs,
+// since a whole PATH can be too long for a cron line.
+func (a *App) timerPath(environ []string) string {
+	programs := []string{"git", "node"}
+	for _, settings := range a.Config.Agents {
+		programs = append(programs, filepath.Base(settings.Binary))
+	}
+	var dirs []string
+	add := func(dir string) {
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, dir := range filepath.SplitList(agent.NewEnv(environ)["PATH"]) {
+		before := len(programs)
+		programs = slices.DeleteFunc(programs, func(name string) bool { return filepath.IsAbs(dir) && !missing(filepath.Join(dir, name)) })
+		if len(programs) == before {
+			continue
+		}
+		add(dir)
+		add(realPath(dir)) // some version managers give each shell a link that goes when it does
+	}
+	for _, dir := range []string{"/usr/local/bin", "/usr/bin", "/bin"} {
+		add(dir)
+	}
+	return strings.Join(dirs, string(filepath.ListSeparator))
+}
+
+// Install has the timer call nightshift, and returns how.
+func (a *App) Install(ctx context.Context, s Schedule) (timer.Plan, error) {
+	plan := a.Plan(s)
+	if plan.Binary != s.Executable {
+		program, err := os.ReadFile(s.Executable)
+		if err == nil {
+			err = atomicfile.Write(plan.Binary, program, 0o700)
+		}
+		if err != nil {
+			return plan, fmt.Errorf("keeping a copy of nightshift for the schedule: %w", err)
+		}
+	}
+	if err := s.Timer.Install(ctx, plan); err != nil {
+		return plan, err
+	}
+	// From the first tick on, a night with none counts as missed.
+	began, err := a.Store.FirstTick(ctx)
+	if err != nil || !began.IsZero() {
+		return plan, err
+	}
+	return plan, a.Store.AddTick(ctx, store.Tick{At: a.Clock.Now(), Gate: gate.Window, Reason: "the schedule was installed"})
+}

@@ -1,0 +1,86 @@
+// Package cli is the command line, and the one place where the parts are wired
+// together. Results go to standard output and all else to standard error.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/spf13/cobra"
+)
+
+// System is all that a command takes from outside.
+type System struct {
+	Args           []string
+	Environ        []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Clock          clockwork.Clock
+}
+
+// Main runs the command that this process was started with, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// Output that nobody reads any more must not kill a process that has agents to stop.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return Run(ctx, System{
+		Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Clock: clockwork.NewRealClock(),
+	})
+}
+
+// Run runs one command, and returns its exit code.
+func Run(ctx context.Context, sys System) int {
+	s := newSession(sys)
+	defer s.close()
+	root := newRoot(s)
+	root.SetArgs(append([]string{}, sys.Args...)) // given nil, cobra would read os.Args
+	root.SetIn(sys.Stdin)
+	root.SetOut(sys.Stdout)
+	root.SetErr(sys.Stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	return s.exit(cmd, err)
+}
+
+func newRoot(s *session) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "nightshift",
+		Short: "Put your own coding agents to work while you are away",
+		Long: "nightshift puts your own coding agents to work while you are away.\n\n" +
+			"Start with `nightshift review` in a project, and then `nightshift init` to have it reviewed every night.",
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { s.parsed = true },
+	}
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Review", []*cobra.Command{reviewCommand(s), runCommand(s), findingsCommand(s), digestCommand(s)}},
+		{"Set up", []*cobra.Command{initCommand(s), doctorCommand(s), agentsCommand(s), configCommand(s), uninstallCommand(s)}},
+		{"Follow", []*cobra.Command{statusCommand(s), jobsCommand(s), showCommand(s), watchCommand(s), logsCommand(s)}},
+		{"Decide", []*cobra.Command{dismissCommand(s), cancelCommand(s), retryCommand(s)}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(workerCommand(s))
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"nightshift/internal/atomicfile"
+	"nightshift/internal/config"
+)
+
+func configCommand(s *session) *cobra.Command {
+	cmd := configGetCommand(s)
+	cmd.Use, cmd.Short, cmd.Args = "config", "Show or change the settings", cobra.NoArgs
+	inHome := func(run func(cmd *cobra.Command, home string, args []string) error) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			home, err := s.home()
+			if err != nil {
+				return err
+			}
+			return run(cmd, home, args)
+		}
+	}
+	cmd.AddCommand(configGetCommand(s), &cobra.Command{
+		Use:     "set KEY VALUE",
+		Short:   "Change one setting, and leave the rest of the file as it is",
+		Example: "  nightshift config set schedule.windows 23:00-05:00\n  nightshift config set projects.shop.path ~/code/shop",
+		Args:    cobra.ExactArgs(2),
+		RunE: inHome(func(_ *cobra.Command, home string, args []string) error {
+			return config.Set(home, s.Environ, args[0], args[1])
+		}),
+	}, &cobra.Command{
+		Use:   "edit",
+		Short: "Edit the file, and keep the result only if it is valid",
+		Args:  cobra.NoArgs,
+		RunE:  inHome(func(cmd *cobra.Command, home string, _ []string) error { return s.editConfig(cmd.Context(), home) }),
+	}, &cobra.Command{
+		Use:   "path",
+		Short: "Print where the file is",
+		Args:  cobra.NoArgs,
+		RunE: inHome(func(_ *cobra.Command, home string, _ []string) error {
+			_, err := fmt.Fprintln(s.Stdout, config.File(home))
+			return err
+		}),
+	})
+	return cmd
+}
+
+func configGetCommand(s *session) *cobra.Command {
+	cmd := &cobra.Command{Use: "get [KEY]", Short: "Print one setting or all, defaults included", Args: cobra.MaximumNArgs(1)}
+	p := s.printer(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		cfg, err := s.config()
+		if err != nil {
+			return err
+		}
+		value, err := cfg.Get(cmp.Or(args...))
+		if p.json {
+			var encoded []byte
+			encoded, err = cfg.JSON(cmp.Or(args...))
+			value = string(encoded)
+		}
+		if err == nil {
+			_, err = fmt.Fprintln(s.Stdout, strings.TrimSuffix(s.redactor().String(value), "\n"))
+		}
+		return err
+	}
+	return cmd
+}
+
+// editConfig works on a draft, so that the schedule never reads half an edit, and
+// an edit that is refused is there to be mended the next time.
+func (s *session) editConfig(ctx context.Context, home string) error {
+	path, draft := config.File(home), filepath.Join(home, "config.draft.yaml")
+	original, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if !newer(draft, path) {
+		if err := atomicfile.Write(draft, original, 0o600); err != nil {
+			return err
+		}
+	}
+	// The variable is a shell command, as it is for git.
+	editor := exec.CommandContext(ctx, "/bin/sh", "-c", cmp.Or(s.env["VISUAL"], s.env["EDITOR"], "vi")+` "$1"`, "editor", draft)
+	editor.Env, editor.Stdin, editor.Stdout, editor.Stderr = s.Environ, s.Stdin, s.Stdout, s.Stderr
+	if err := editor.Run(); err != nil {
+		return fmt.Errorf("the editor failed (%w), so the config is unchanged; $VISUAL or $EDITOR chooses another", err)
+	}
+	edited, err := os.ReadFile(draft)
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(edited, original) {
+		if err := config.Save(home, s.Environ, edited); err != nil {
+			return fmt.Errorf("%w\nThe config is unchanged. `nightshift config edit` reopens your edit", err)
+		}
+	}
+	return os.Remove(draft)
+}
+
+// newer reports whether path exists and was changed no earlier than other.
+func newer(path, other string) bool {
+	info, err := os.Stat(path)
+	otherInfo, otherErr := os.Stat(other)
+	return err == nil && (otherErr != nil || !info.ModTime().Before(otherInfo.ModTime()))
+}

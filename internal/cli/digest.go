@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"nightshift/internal/app"
+)
+
+type digestOptions struct {
+	date          string
+	stdout, ifDue bool
+}
+
+func digestCommand(s *session) *cobra.Command {
+	var opts digestOptions
+	cmd := &cobra.Command{
+		Use:   "digest",
+		Short: "Write the digest of all that happened since the last one",
+		Long: "Write today's digest to the digest folder. It covers all that happened since the digest of an\n" +
+			"earlier day, so making it again only brings it up to date. --stdout and --json change nothing.",
+		Args: cobra.NoArgs,
+	}
+	p := s.printer(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runDigest(cmd.Context(), p, opts) }
+	flags := cmd.Flags()
+	flags.StringVar(&opts.date, "date", "", "the digest of an earlier day, as `YYYY-MM-DD`")
+	flags.BoolVar(&opts.stdout, "stdout", false, "print it instead")
+	flags.BoolVar(&opts.ifDue, "if-due", false, "write it only if a morning has come since the last one")
+	cmd.MarkFlagsMutuallyExclusive("if-due", "stdout", "json")
+	cmd.MarkFlagsMutuallyExclusive("if-due", "date")
+	return cmd
+}
+
+func runDigest(ctx context.Context, p *printer, opts digestOptions) error {
+	day := p.Clock.Now()
+	if opts.date != "" {
+		date, err := time.Parse("2006-1-2", opts.date)
+		if err != nil {
+			return app.Invalid("--date %q is not a date; write it as YYYY-MM-DD, such as %s", opts.date, day.Format(time.DateOnly))
+		}
+		day = time.Date(date.Year(), date.Month(), date.Day(), 12, 0, 0, 0, day.Location())
+	}
+	a, err := p.inspect(ctx)
+	if err != nil {
+		return err
+	}
+	if opts.stdout || p.json {
+		digest, err := a.Digest(ctx, day)
+		if err != nil {
+			return err
+		} else if p.json {
+			return writeJSON(p.Stdout, digest)
+		}
+		_, err = io.WriteString(p.Stdout, digest.Markdown())
+		return err
+	}
+
+	var path string
+	if opts.ifDue {
+		path, err = a.WriteDigestIfDue(ctx)
+	} else {
+		path, err = a.WriteDigest(ctx, day)
+	}
+	if path != "" {
+		p.stampLog()
+		p.out().Say("wrote %s", path)
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"math"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"nightshift/internal/app"
+	"nightshift/internal/gate"
+	"nightshift/internal/proc"
+	"nightshift/internal/report"
+	"nightshift/internal/store"
+)
+
+func jobsCommand(s *session) *cobra.Command {
+	var filter store.JobFilter
+	cmd := &cobra.Command{Use: "jobs", Short: "List jobs, newest first", Args: cobra.NoArgs}
+	p := s.printer(cmd)
+	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, _ []string) error {
+		if filter.Limit <= 0 || p.json && !cmd.Flags().Changed("limit") {
+			filter.Limit = math.MaxInt32
+		}
+		jobs, err := a.Jobs(cmd.Context(), filter)
+		if err != nil {
+			return err
+		}
+		return showList(p, jobs, report.Terminal.Jobs, "No jobs to list.")
+	})
+	states := oneOf(&filter.State, store.Queued, store.Running, store.Waiting, store.Done, store.Failed, store.Skipped, store.Cancelled)
+	flags := cmd.Flags()
+	flags.Var(states, "state", "only those that are "+states.words())
+	flags.StringVar(&filter.Project, "project", "", "only those of the project with this `NAME`")
+	flags.IntVarP(&filter.Limit, "limit", "n", 20, "list at most `N`; 0, or --json alone, lists all")
+	return cmd
+}
+
+func showCommand(s *session) *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a finding (f7) or a job (j12) in full", Args: cobra.ExactArgs(1)}
+	p := s.printer(cmd)
+	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, args []string) error {
+		if strings.HasPrefix(strings.ToLower(args[0]), "f") {
+			f, err := a.Finding(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return show(p, f, report.Terminal.Finding)
+		}
+		id, err := jobID(args[0])
+		if err != nil {
+			return err
+		}
+		job, err := a.Job(cmd.Context(), id)
+		if err != nil {
+			return err
+		}
+		return show(p, job, report.Terminal.Job)
+	})
+	return cmd
+}
+
+func cancelCommand(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "cancel JOB",
+		Short: "Stop a job and its agent",
+		Args:  cobra.ExactArgs(1),
+		RunE: s.with(func(cmd *cobra.Command, a *app.App, args []string) error {
+			id, err := jobID(args[0])
+			if err != nil {
+				return err
+			}
+			job, err := a.Cancel(cmd.Context(), id)
+			if err == nil {
+				s.out().Outcome(job)
+			}
+			return err
+		}),
+	}
+}
+
+func retryCommand(s *session) *cobra.Command {
+	var wait bool
+	cmd := &cobra.Command{
+		Use:   "retry JOB",
+		Short: "Run a job again that failed, was stopped or waits",
+		Long:  "Run a job again now, in the background. Like any typed command, it ignores the window and the run caps.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id, err := jobID(args[0])
+			if err != nil {
+				return err
+			}
+			a, err := s.open(cmd.Context(), gate.Mode{}, report.Activity)
+			if err != nil {
+				return err
+			}
+			job, err := a.Retry(cmd.Context(), id)
+			if err != nil {
+				return err
+			} else if wait {
+				return s.work(cmd.Context(), a)
+			}
+			executable, err := os.Executable()
+			if err == nil {
+				err = proc.Spawn(executable, []string{"worker"}, append(s.Environ, "NIGHTSHIFT_HOME="+a.Home), app.LogPath(a.Home))
+			}
+			if err == nil {
+				s.out().Say("%s %s: started; `nightshift logs %[1]s --follow` shows it", job.ID, job.Name())
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&wait, "wait", false, "run it here and wait for it")
+	return cmd
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/app"
+	"nightshift/internal/engine"
+	"nightshift/internal/gate"
+	"nightshift/internal/report"
+	"nightshift/internal/store"
+)
+
+type runOptions struct {
+	mode                      gate.Mode
+	stream, noStream, verbose bool
+}
+
+func runCommand(s *session) *cobra.Command {
+	var opts runOptions
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Do what is due, if the gates allow it",
+		Long: "Do one scheduled review, if it is inside a window, the agent is idle, budget is left and no\n" +
+			"other run is going; and write the digest if it is due. The schedule calls this every hour.",
+		Args: cobra.NoArgs,
+	}
+	p := s.printer(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runRun(cmd.Context(), p, opts) }
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.mode.Now, "now", false, "ignore the window and the idle gate, but not the budget")
+	flags.StringVar(&opts.mode.Agent, "agent", "", "use only this `AGENT`")
+	flags.StringVar(&opts.mode.Agent, "provider", "", "another name for --agent")
+	flags.BoolVar(&opts.stream, "stream", false, "show what the agent reads (the default at a terminal)")
+	flags.BoolVar(&opts.noStream, "no-stream", false, "do not show what the agent reads")
+	flags.BoolVarP(&opts.verbose, "verbose", "v", false, "show all that the agent says")
+	flags.Lookup("provider").Hidden = true
+	return cmd
+}
+
+func (o runOptions) detail(atTerminal bool) report.Detail {
+	switch {
+	case o.noStream:
+		return report.Notices
+	case o.verbose:
+		return report.Everything
+	case o.stream || atTerminal:
+		return report.Activity
+	}
+	return report.Notices
+}
+
+func runRun(ctx context.Context, p *printer, opts runOptions) error {
+	p.stampLog()
+	a, err := p.open(ctx, opts.mode, opts.detail(isTerminal(p.Stderr)))
+	if err != nil {
+		return err
+	}
+	result, runErr := a.Run(ctx)
+	if err := show(p, result, printRun); err != nil {
+		return err
+	}
+	if runErr != nil {
+		return runErr
+	}
+	if result.Gate == string(agent.NotInstalled) {
+		return exitAgent
+	}
+	return unattendedFailure(result.Jobs)
+}
+
+func printRun(t report.Terminal, result app.RunResult) {
+	for _, job := range result.Jobs {
+		t.Outcome(job)
+	}
+	switch {
+	case result.Reason == "":
+	case len(result.Jobs) == 0:
+		t.Say("nothing to do — %s", result.Reason)
+	case !slices.ContainsFunc(result.Jobs, func(job report.Job) bool { return job.Reason == result.Reason }):
+		t.Say("nothing more to do — %s", result.Reason)
+	}
+	if result.Digest != "" {
+		t.Say("wrote %s", result.Digest)
+	}
+}
+
+// unattendedFailure passes over a job that only waits for a gate, and one that a
+// second attempt made good.
+func unattendedFailure(jobs []report.Job) error {
+	return firstFailure(jobs, func(job report.Job) bool {
+		if job.State == store.Waiting {
+			return job.Cause == string(agent.Auth) || job.Cause == engine.CauseStorage
+		}
+		retried := slices.ContainsFunc(jobs, func(later report.Job) bool { return later.Name() == job.Name() && later.Attempt > job.Attempt })
+		return job.State == store.Failed && !retried
+	})
+}
+
+// stampLog dates what follows, if it is going to nightshift's own log.
+func (s *session) stampLog() {
+	out, isFile := s.Stdout.(*os.File)
+	home, err := s.home()
+	if !isFile || err != nil {
+		return
+	}
+	outInfo, outErr := out.Stat()
+	logInfo, logErr := os.Stat(app.LogPath(home))
+	if outErr == nil && logErr == nil && os.SameFile(outInfo, logInfo) {
+		_, _ = out.WriteString(s.Clock.Now().Format(time.DateTime) + " ")
+	}
+}
+
+// workerCommand is what `retry` starts in the background.
+func workerCommand(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:    "worker",
+		Short:  "Work the queued jobs, and end when there are none",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := s.open(cmd.Context(), gate.Mode{}, report.Notices)
+			if err != nil {
+				return err
+			}
+			return s.work(cmd.Context(), a)
+		},
+	}
+}
+
+func (s *session) work(ctx context.Context, a *app.App) error {
+	jobs, err := a.Work(ctx)
+	for _, job := range jobs {
+		s.stampLog()
+		s.out().Outcome(job)
+	}
+	if err != nil {
+		return err
+	}
+	return unattendedFailure(jobs)
+}

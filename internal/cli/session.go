@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/agent/claude"
+	"nightshift/internal/agent/codex"
+	"nightshift/internal/app"
+	"nightshift/internal/config"
+	"nightshift/internal/engine"
+	"nightshift/internal/flow/review"
+	"nightshift/internal/gate"
+	"nightshift/internal/proc"
+	"nightshift/internal/redact"
+	"nightshift/internal/report"
+	"nightshift/internal/snapshot"
+	"nightshift/internal/steps"
+	"nightshift/internal/store"
+	"nightshift/internal/timer"
+)
+
+// session is one command's access to its parts. Each is made when first asked for,
+// so that --help needs no config and no database.
+type session struct {
+	System
+	env agent.Env
+	// parsed is true once the command line is known to be well formed.
+	parsed   bool
+	home     func() (string, error)
+	redactor func() *redact.Redactor
+	db       *store.Store
+}
+
+func newSession(sys System) *session {
+	return &session{
+		System:   sys,
+		env:      agent.NewEnv(sys.Environ),
+		home:     sync.OnceValues(func() (string, error) { return config.Home(sys.Environ) }),
+		redactor: sync.OnceValue(func() *redact.Redactor { return redact.New(sys.Environ) }),
+	}
+}
+
+func (s *session) close() {
+	if s.db != nil {
+		s.db.Close()
+	}
+}
+
+func (s *session) config() (*config.Config, error) {
+	home, err := s.home()
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(home, s.Environ)
+}
+
+// agents is the one place that knows the adapters.
+func agents(cfg *config.Config, home string, environ []string) map[string]agent.Agent {
+	settings := func(name string) agent.Settings {
+		configured, _ := cfg.Agent(name)
+		return agent.Settings{Binary: configured.Binary, Model: configured.Model, Environ: environ, Home: home}
+	}
+	return map[string]agent.Agent{
+		"claude": claude.New(settings("claude")),
+		"codex":  codex.New(settings("codex")),
+	}
+}
+
+// inspect opens the installation for a command that works no jobs.
+func (s *session) inspect(ctx context.Context) (*app.App, error) {
+	a, err := s.open(ctx, gate.Mode{}, report.Notices)
+	if err != nil {
+		return nil, err
+	}
+	// A command that reads is most needed when something is wrong.
+	if err := a.Tidy(ctx); err != nil {
+		s.err().Say("warning: %s", s.redactor().String(err.Error()))
+	}
+	return a, nil
+}
+
+// with makes a command's RunE of a function that needs [session.inspect].
+func (s *session) with(run func(*cobra.Command, *app.App, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a, err := s.inspect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return run(cmd, a, args)
+	}
+}
+
+// open wires the installation. Turns are shown on standard error, in that detail.
+func (s *session) open(ctx context.Context, mode gate.Mode, detail report.Detail) (*app.App, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	if mode.Agent, err = agentName(cfg, mode.Agent); err != nil {
+		return nil, err
+	}
+	home, _ := s.home() // the config could not have loaded without it
+	self, err := identify(home)
+	if err != nil {
+		return nil, err
+	}
+	if s.db, err = store.Open(ctx, home, cfg.Database); err != nil {
+		return nil, err
+	}
+	gates := &gate.Keeper{
+		Config: cfg, Agents: agents(cfg, home, s.Environ), Clock: s.Clock, Mode: mode,
+		FreeBytes: func() (uint64, error) { return gate.FreeBytes(home) },
+	}
+	processes := steps.Processes{Root: filepath.Join(home, "turns"), Machine: self.Machine}
+	reviews := &review.Flow{
+		Store: s.db, Config: cfg, Clock: s.Clock, Redactor: s.redactor(),
+		Snapshots: snapshot.NewStore(filepath.Join(home, "snapshots"), home, cfg.Digest.Dir),
+		Prompts:   review.Prompts(filepath.Join(home, "prompts")),
+		Turns: &steps.Turns{
+			Store: s.db, Gates: gates, Clock: s.Clock, Redactor: s.redactor(), Processes: processes,
+			Observer: s.stream(s.err(), detail),
+		},
+	}
+	return &app.App{
+		Home: home, Config: cfg, Clock: s.Clock, Self: self, Store: s.db, Gates: gates, Processes: processes,
+		Snapshots: reviews.Snapshots, Reviews: reviews,
+		Engine: engine.New(engine.Options{
+			Store: s.db, Clock: s.Clock, Redactor: s.redactor(), Self: self, Parallel: cfg.Run.Parallel,
+			Flows: map[string]engine.Flow{review.Kind: reviews},
+		}),
+	}, nil
+}
+
+func (s *session) schedule() (app.Schedule, error) {
+	executable, err := os.Executable()
+	return app.Schedule{Timer: timer.New(s.Environ), Executable: executable, Environ: s.Environ}, err
+}
+
+// identify names this process. The machine's name is kept in home, since a
+// laptop's host name changes with its network.
+func identify(home string) (store.Owner, error) {
+	path := filepath.Join(home, "machine")
+	machine, err := os.Readlink(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		// A link is made whole or not at all, and only by the first to try.
+		if err = os.MkdirAll(home, 0o700); err == nil {
+			err = os.Symlink(rand.Text(), path)
+		}
+		if err == nil || errors.Is(err, fs.ErrExist) {
+			machine, err = os.Readlink(path)
+		}
+	}
+	if err != nil {
+		return store.Owner{}, err
+	}
+	process, err := proc.Self()
+	return store.Owner{Machine: machine, PID: process.PID, Started: process.Started}, err
+}

@@ -1,0 +1,224 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"nightshift/internal/finding"
+	"nightshift/internal/store"
+	"nightshift/internal/text"
+)
+
+const (
+	highlights = 5
+	// listed bounds each of the digest's lists of findings, so that it stays readable.
+	listed = 25
+)
+
+// Digest is the account of one period, usually a night.
+type Digest struct {
+	Day         string    `json:"day"`
+	From        time.Time `json:"from"`
+	To          time.Time `json:"to"`
+	GeneratedAt time.Time `json:"generated_at"`
+	// Raised became new in the period, Older were open before it, and Fixed were
+	// seen to be gone. Each is ranked.
+	Raised []finding.Record `json:"raised"`
+	Older  []finding.Record `json:"older"`
+	Fixed  []finding.Record `json:"fixed"`
+	// Failed are the jobs that failed and were not made good by a later one.
+	Failed     []Job     `json:"failed"`
+	Unfinished []Job     `json:"unfinished"`
+	Gaps       []Gap     `json:"did_not_run"`
+	Budget     Budget    `json:"budget"`
+	Projects   []Project `json:"projects"`
+	// Jobs are all that ended in the period.
+	Jobs []Job `json:"jobs"`
+}
+
+// Gap is a stretch of a window in which no review started.
+type Gap struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// Gate is what was closed, or "off" if nightshift was never called.
+	Gate   string `json:"gate"`
+	Reason string `json:"reason"`
+}
+
+// Markdown is the digest as it is written to disk.
+func (d Digest) Markdown() string {
+	var md strings.Builder
+	projects := map[string]bool{}
+	for _, j := range d.Jobs {
+		projects[j.Project] = true
+	}
+	fmt.Fprintf(&md, "# Nightshift · morning digest\n\n%s · generated %s local · %s · %s\n",
+		d.To.Format("Mon Jan 2, 2006"), d.GeneratedAt.Format("15:04"), text.Plural(len(projects), "project"), text.Plural(len(d.Jobs), "run"))
+	if !d.From.IsZero() {
+		fmt.Fprintf(&md, "\nCovers %s to %s.\n", text.When(d.From, d.To), text.When(d.To, d.To))
+	}
+	for _, section := range []struct{ title, body string }{
+		{"Needs you", d.needs()},
+		{"Highlights", d.highlights()},
+		{"Did not run", d.gaps()},
+		{"By project", d.byProject()},
+		{"Budget remaining", d.budget()},
+		{"Run log", d.runLog()},
+	} {
+		if section.body != "" {
+			fmt.Fprintf(&md, "\n## %s\n\n%s\n", section.title, strings.TrimSpace(section.body))
+		}
+	}
+	return md.String()
+}
+
+func (d Digest) needs() string {
+	var md strings.Builder
+	for _, a := range d.Budget.Agents {
+		if a.Problem != "" {
+			fmt.Fprintf(&md, "- %s\n", text.Markdown(a.Problem))
+		}
+	}
+	for _, j := range d.Failed {
+		fmt.Fprintf(&md, "- The review %s failed: %s. `nightshift retry %s` runs it again.\n",
+			text.Markdown(j.Name()), text.Markdown(strings.TrimSuffix(j.Reason, ".")), j.ID)
+	}
+	for _, f := range capped(d.Raised) {
+		if Stands(f) && f.Severity == finding.High {
+			md.WriteString(markdownItem(f, f.Project+" · "+f.Task))
+		}
+	}
+	if n := count(d.Older).High; n > 0 {
+		fmt.Fprintf(&md, "- Still open from before: %s. `nightshift findings --severity high` lists them.\n", text.Plural(n, "HIGH finding"))
+	}
+	if slices.ContainsFunc(d.Gaps, func(g Gap) bool { return g.Gate == GapOff }) {
+		md.WriteString("- The timer missed all or part of a window. If the machine was on, `nightshift doctor` says why.\n")
+	}
+	return cmp.Or(md.String(), "Nothing.")
+}
+
+// GapOff is the [Gap.Gate] of a window in which nightshift was never called.
+const GapOff = "off"
+
+// highlights follow on from the HIGH findings that lead the digest.
+func (d Digest) highlights() string {
+	var md strings.Builder
+	for _, f := range d.Raised[:min(len(d.Raised), highlights)] {
+		if Stands(f) && f.Severity != finding.High {
+			md.WriteString(markdownItem(f, f.Project+" · "+f.Task))
+		}
+	}
+	return md.String()
+}
+
+func (d Digest) gaps() string {
+	var md strings.Builder
+	for _, g := range d.Gaps {
+		when := text.When(g.From, d.To)
+		if until := text.When(g.To, g.From.In(d.To.Location())); !strings.HasSuffix(when, until) {
+			when += " to " + until
+		}
+		fmt.Fprintf(&md, "- %s: %s\n", when, text.Markdown(g.Reason))
+	}
+	for _, j := range d.Unfinished {
+		fmt.Fprintf(&md, "- %s (%s) is %s\n", text.Markdown(j.Name()), j.ID,
+			text.Markdown(strings.TrimSuffix(string(j.State)+": "+j.why(d.To), ": ")))
+	}
+	return md.String()
+}
+
+func (d Digest) byProject() string {
+	var md strings.Builder
+	for _, p := range d.Projects {
+		of := func(findings []finding.Record) []finding.Record {
+			return slices.DeleteFunc(slices.Clone(findings), func(f finding.Record) bool { return f.Project != p.Name })
+		}
+		raised, fixed := of(d.Raised), of(d.Fixed)
+		fmt.Fprintf(&md, "### %s\n\n%s\n\n", text.Markdown(p.Name), d.upshot(p.Name, count(raised), count(of(d.Older)), len(fixed)))
+		for _, f := range capped(raised) {
+			md.WriteString(markdownItem(f, f.Task) + markdownDetails(f))
+		}
+		for _, f := range capped(fixed) {
+			fmt.Fprintf(&md, "- Fixed: %s — %s\n", text.Markdown(f.Summary), f.ID)
+		}
+		if more := max(len(raised)-listed, 0) + max(len(fixed)-listed, 0); more > 0 {
+			fmt.Fprintf(&md, "- … and %d more; `nightshift findings --all` lists them.\n", more)
+		}
+		endParagraph(&md)
+		var coverage []string
+		for _, c := range p.Coverage {
+			coverage = append(coverage, c.Task+": "+c.String())
+		}
+		if len(coverage) > 0 {
+			fmt.Fprintf(&md, "Coverage — %s.\n\n", text.Markdown(strings.Join(coverage, "; ")))
+		}
+	}
+	return md.String()
+}
+
+// upshot says "nothing new" only of a project that was reviewed without a failure.
+func (d Digest) upshot(project string, raised, older Counts, fixed int) string {
+	has := func(jobs []Job, state store.JobState) bool {
+		return slices.ContainsFunc(jobs, func(j Job) bool { return j.Project == project && j.State == state })
+	}
+	var sentences []string
+	failed := has(d.Failed, store.Failed)
+	if failed {
+		sentences = append(sentences, "A review failed.")
+	}
+	switch {
+	case raised.Total() > 0:
+		sentences = append(sentences, "New: "+raised.String()+".")
+	case failed:
+	case has(d.Jobs, store.Done):
+		sentences = append(sentences, "The reviews that ran found nothing new.")
+	default:
+		sentences = append(sentences, "Not reviewed in this period.")
+	}
+	if older.Total() > 0 {
+		sentences = append(sentences, "Still open: "+older.String()+".")
+	}
+	if fixed > 0 {
+		sentences = append(sentences, fmt.Sprintf("Fixed: %d.", fixed))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (d Digest) budget() string {
+	var md strings.Builder
+	for _, a := range d.Budget.Agents {
+		if !a.Found {
+			continue
+		}
+		fmt.Fprintf(&md, "- `%s` %s", a.Name, a.runs())
+		for _, q := range a.Quota {
+			md.WriteString(" · " + q.describe(d.To))
+		}
+		md.WriteString("\n")
+	}
+	return md.String() + "- " + d.Budget.daily()
+}
+
+func (d Digest) runLog() string {
+	if len(d.Jobs) == 0 {
+		return ""
+	}
+	var md strings.Builder
+	md.WriteString("| project | task | provider | status | dur | time |\n| --- | --- | --- | --- | --- | --- |\n")
+	for _, j := range d.Jobs {
+		status, took := j.runStatus(), "—"
+		if j.State != store.Done {
+			status += " · " + text.Line(j.Reason, 300)
+		}
+		if !j.StartedAt.IsZero() {
+			took = text.Duration(j.Duration())
+		}
+		md.WriteString(markdownRow(j.Project, j.Title, cmp.Or(j.Agent, "—"), status, took, text.When(cmp.Or(j.StartedAt, j.CreatedAt), d.To)))
+	}
+	return md.String()
+}
+
+func capped(findings []finding.Record) []finding.Record { return findings[:min(len(findings), listed)] }

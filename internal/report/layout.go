@@ -1,0 +1,71 @@
+package report
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// The usual libraries for this build tables that cost 16 ms at every start.
+
+func runeColumns(r rune) int {
+	switch kind := width.LookupRune(r).Kind(); {
+	case unicode.In(r, unicode.Mn, unicode.Cf):
+		return 0
+	case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+		return 2
+	}
+	return 1
+}
+
+// columns is the room that s takes in a terminal. It may hold [Terminal.paint]'s codes.
+func columns(s string) (n int) {
+	painting := false
+	for _, r := range s {
+		if painting || r == '\x1b' {
+			painting = r != 'm'
+			continue
+		}
+		n += runeColumns(r)
+	}
+	return n
+}
+
+// wrap breaks lines at spaces. A word that is too long stays whole, so that a path
+// can still be copied.
+func wrap(s string, limit int) string {
+	var out strings.Builder
+	for line := range strings.Lines(s) {
+		used := 0
+		for i, word := range strings.Split(line, " ") {
+			n := columns(strings.TrimSuffix(word, "\n"))
+			switch {
+			case i == 0:
+			case used+1+n > limit:
+				out.WriteByte('\n')
+				used = 0
+			default:
+				out.WriteByte(' ')
+				used++
+			}
+			out.WriteString(word)
+			used += n
+		}
+	}
+	return out.String()
+}
+
+// clip cuts plain text to fit.
+func clip(s string, limit int) string {
+	if columns(s) <= limit {
+		return s
+	}
+	used := 0
+	for i, r := range s {
+		if used += runeColumns(r); used >= limit {
+			return s[:i] + "…"
+		}
+	}
+	return s
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/redact"
+	"nightshift/internal/store"
+	"nightshift/internal/text"
+)
+
+// Detail is how much of a turn a [Stream] shows.
+type Detail int
+
+// Each level shows all that the one before does.
+const (
+	// Notices are warnings and retries.
+	Notices Detail = iota
+	// Activity adds what the agent reads, and a line of each thing that it says.
+	Activity
+	// Everything gives the agent's words in full.
+	Everything
+)
+
+// Stream shows turns as they happen. It is safe for concurrent use.
+type Stream struct {
+	Terminal
+	Redactor *redact.Redactor
+	Detail   Detail
+
+	mu sync.Mutex
+}
+
+// TurnStarted implements steps.Observer.
+func (s *Stream) TurnStarted(job store.Job, turn store.Turn) {
+	s.line(Activity, job, plain, turn.Agent+" "+turn.Subject)
+}
+
+// Event implements steps.Observer.
+func (s *Stream) Event(job store.Job, event agent.Event) {
+	switch event := event.(type) {
+	case agent.Notice:
+		s.line(Notices, job, yellow, event.Text)
+	case agent.ToolCall:
+		s.line(Activity, job, plain, event.Verb+" "+event.Target)
+	case agent.Reasoning:
+		s.line(Activity, job, faint, event.Text)
+	case agent.Text:
+		if !json.Valid([]byte(event.Text)) { // an answer in JSON comes again in the result
+			s.line(Activity, job, faint, event.Text)
+		}
+	case agent.ToolResult:
+		if event.Failed {
+			s.line(Activity, job, faint, "(denied or failed)")
+		}
+	case agent.Result:
+		if event.Failure != nil {
+			s.line(Activity, job, red, event.Failure.Message)
+		} else if len(event.Structured) > 0 {
+			s.line(Everything, job, plain, string(event.Structured))
+		}
+	}
+}
+
+// Ended shows how a job that was being followed came out.
+func (s *Stream) Ended(job Job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Outcome(job)
+}
+
+func (s *Stream) line(least Detail, job store.Job, look style, words string) {
+	if s.Detail < least {
+		return
+	}
+	const briefRunes = 300
+	words = s.Redactor.String(words) // before any cut, which could leave half a secret
+	if s.Detail < Everything {
+		words = text.Line(words, briefRunes)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hang(s.paint(faint, fmt.Sprintf("%s %s │ ", job.ID, text.Line(job.Title, 40))), words, look)
+}
