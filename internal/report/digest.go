@@ -86,10 +86,8 @@ func (d Digest) needs() string {
 		fmt.Fprintf(&md, "- The review %s failed: %s. `nightshift retry %s` runs it again.\n",
 			text.Markdown(j.Name()), text.Markdown(strings.TrimSuffix(j.Reason, ".")), j.ID)
 	}
-	for _, f := range capped(d.Raised) {
-		if Stands(f) && f.Severity == finding.High {
-			md.WriteString(markdownItem(f, f.Project+" · "+f.Task))
-		}
+	if n := count(d.Raised).High; n > 0 {
+		fmt.Fprintf(&md, "- %s, first under Highlights. `nightshift dismiss ID` drops one that is wrong.\n", text.Plural(n, "new HIGH finding"))
 	}
 	if n := count(d.Older).High; n > 0 {
 		fmt.Fprintf(&md, "- Still open from before: %s. `nightshift findings --severity high` lists them.\n", text.Plural(n, "HIGH finding"))
@@ -103,11 +101,11 @@ func (d Digest) needs() string {
 // GapOff is the [Gap.Gate] of a window in which nightshift was never called.
 const GapOff = "off"
 
-// highlights follow on from the HIGH findings that lead the digest.
+// highlights are the top few new findings, and any further ones that are HIGH.
 func (d Digest) highlights() string {
 	var md strings.Builder
-	for _, f := range d.Raised[:min(len(d.Raised), highlights)] {
-		if Stands(f) && f.Severity != finding.High {
+	for i, f := range capped(d.Raised) {
+		if Stands(f) && (i < highlights || f.Severity == finding.High) {
 			md.WriteString(markdownItem(f, f.Project+" · "+f.Task))
 		}
 	}

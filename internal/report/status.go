@@ -140,7 +140,7 @@ func (b Budget) daily() string {
 	}
 	if b.MaxUSD > 0 {
 		words += fmt.Sprintf(" and $%.2f of $%.2f", b.CostUSD, b.MaxUSD)
-	} else if b.CostUSD > 0 {
+	} else if b.CostUSD >= halfCent {
 		words += fmt.Sprintf(" and $%.2f at list price", b.CostUSD)
 	}
 	return words + " spent"

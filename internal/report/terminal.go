@@ -138,9 +138,12 @@ func (t Terminal) Job(j Job) {
 	t.table("  ", rows)
 }
 
+// halfCent is the least cost that does not show as zero.
+const halfCent = 0.005
+
 func spend(turns int, usage store.Usage) string {
 	words := text.Plural(turns, "turn") + ", " + text.Plural(int(usage.Tokens()), "token")
-	if usage.CostUSD > 0 {
+	if usage.CostUSD >= halfCent {
 		words += fmt.Sprintf(", $%.2f at list price", usage.CostUSD)
 	}
 	return words

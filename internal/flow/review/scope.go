@@ -107,7 +107,7 @@ func classifyName(dir, name string) class {
 	if c == document || ext == "" {
 		switch strings.TrimSuffix(name, ext) {
 		case "license", "licence", "copying", "notice", "authors", "contributors", "changelog", "changes", "history", "news",
-			"code_of_conduct", "version":
+			"code_of_conduct", "conduct", "maintainers", "version":
 			return ignored
 		case "readme":
 			return document

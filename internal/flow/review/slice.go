@@ -110,13 +110,9 @@ func (s slice) bytes() (n int) {
 
 // describe names the slice for a person who is watching.
 func (s slice) describe() string {
-	const named = 4
-	var names []string
-	for _, p := range s[:min(len(s), named)] {
-		names = append(names, p.Path)
-	}
-	if len(s) > named {
-		names = append(names, fmt.Sprintf("and %d more", len(s)-named))
+	names := make([]string, len(s))
+	for i, p := range s {
+		names[i] = p.Path
 	}
 	return fmt.Sprintf("reads %s (%d KB): %s", text.Plural(len(s), "file"), (s.bytes()+1023)/1024, strings.Join(names, ", "))
 }
