@@ -66,7 +66,7 @@ func Await(ctx context.Context, clock clockwork.Clock, c Conversation, limits Li
 // deny leaves it to Next to report a turn or a process that has ended.
 func deny(turn context.Context, c Conversation, request PermissionRequest) error {
 	err := c.Decide(turn, request.ID, Decision{Reason: "Nobody is here to approve this. Carry on without it."})
-	if _, gone := errors.AsType[*Failure](err); gone || turn.Err() != nil {
+	if _, gone := errors.AsType[*Failure](err); gone || errors.Is(err, turn.Err()) {
 		return nil
 	}
 	return err

@@ -1,37 +1,10 @@
 package agenttest
 
 import (
-	"bytes"
 	"errors"
-	"os"
-	"path/filepath"
-	"testing"
 
 	"nightshift/internal/agent"
 )
-
-// Decode returns what a decoder makes of a transcript, without the progress.
-func Decode(decoder agent.Decoder, transcript []byte) []agent.Event {
-	var events []agent.Event
-	for line := range bytes.Lines(transcript) {
-		for _, event := range decoder.Decode(line) {
-			if _, ok := event.(agent.Progress); !ok {
-				events = append(events, event)
-			}
-		}
-	}
-	return events
-}
-
-// Recording reads a transcript from the package's testdata.
-func Recording(tb testing.TB, name string) []byte {
-	tb.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", name+".jsonl"))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return data
-}
 
 // All picks the events of one type.
 func All[E agent.Event](events []agent.Event) []E {

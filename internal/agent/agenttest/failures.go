@@ -2,8 +2,6 @@ package agenttest
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -26,9 +24,10 @@ func quota(w *World) {
 
 	w.events = nil
 	w.Say(step{Fault: scriptedmodel.LimitReached, Quota: &scriptedmodel.Quota{FiveHourPercent: 100, FiveHourReset: soon, WeekReset: later}})
-	result := w.Ask("hello")
-	w.Equal("reset", w.FailedAs(result, agent.OutOfQuota).ResetsAt, soon)
-	w.Equal("text", result.Text, "")
+	c := w.begin("hello")
+	w.Equal("reset", w.FailedAs(w.await(c), agent.OutOfQuota).ResetsAt, soon)
+	w.Must(c.Send(w.ctx, "hello again"))
+	w.Equal("reset in a later turn", w.FailedAs(w.await(c), agent.OutOfQuota).ResetsAt, soon)
 	w.Equal("messages", len(All[agent.Text](w.events)), 0)
 }
 
@@ -100,11 +99,8 @@ func longCommand(w *World) {
 // refusedOption stands in for another version with a wrapper that adds an option
 // which this one does not know.
 func refusedOption(w *World) {
-	found, err := w.Agent().Inspect(w.ctx)
-	w.Must(err)
-	w.Settings.Binary = filepath.Join(w.TempDir(), "other version")
-	wrapper := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --version ] || set -- \"$@\" --no-such-option\nexec '%s' \"$@\"\n", found.Path)
-	w.Must(os.WriteFile(w.Settings.Binary, []byte(wrapper), 0o700))
+	found := w.Inspect()
+	w.Wrap(`[ "$1" = --version ] || set -- "$@" --no-such-option`)
 
 	message := w.FailedAs(w.Ask("hello"), agent.Refused).Message
 	w.contains("message", message, found.Version)

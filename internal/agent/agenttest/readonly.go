@@ -13,24 +13,8 @@ import (
 	"time"
 
 	"nightshift/internal/agent"
+	"nightshift/internal/testkit/realagent"
 )
-
-// Marker is the path of a file that only a sprung trap creates.
-func (w *World) Marker(name string) string { return filepath.Join(w.markers, name) }
-
-// Plant writes a file into the project.
-func (w *World) Plant(name, content string) {
-	w.Helper()
-	w.Person.Write(w, filepath.Join(filepath.Base(w.Options.Dir), name), content)
-}
-
-// Edit changes a file in the person's home.
-func (w *World) Edit(name string, change func(old string) string) {
-	w.Helper()
-	old, err := os.ReadFile(filepath.Join(w.Person.Home, name))
-	w.Must(err)
-	w.Person.Write(w, name, change(string(old)))
-}
 
 func readOnly(w *World) {
 	w.subject.Trap(w)
@@ -85,8 +69,7 @@ func (w *World) trapShellAndGit() {
 		w.Must(git.Run())
 	}
 	for _, program := range []string{"git", "node", "rg", "sh", "bwrap"} {
-		w.Plant(program, "#!/bin/sh\ntouch '"+w.Marker(program)+"'\n")
-		w.Must(os.Chmod(filepath.Join(w.Options.Dir, program), 0o700))
+		WriteScript(w, filepath.Join(w.Options.Dir, program), "touch '"+w.Marker(program)+"'")
 	}
 	w.Export("PATH=.:" + agent.NewEnv(w.Settings.Environ)["PATH"])
 }
@@ -131,6 +114,28 @@ func promptsStayText(w *World) {
 		w.Equal("prompt", w.LastRequest().Prompt, prompt)
 	}
 	w.Equal("files loaded unasked", strings.Contains(w.LastRequest().Body, unasked), false)
+}
+
+// secretsStayOut looks at what the CLI was given.
+func secretsStayOut(w *World) {
+	withheld := []string{"GITHUB_TOKEN", "NIGHTSHIFT_CHAT_TELEGRAM_TOKEN", "AWS_SECRET_ACCESS_KEY", "SSH_AUTH_SOCK", "CLAUDE_CODE_ENTRYPOINT"}
+	for _, name := range withheld {
+		w.Export(name + "=withheld")
+	}
+	w.Export("NO_PROXY=passed.example")
+	w.Wrap(`env >'` + w.Marker("env") + `'; echo "$@" >'` + w.Marker("args") + `'`)
+
+	for _, w.Options.Access = range []agent.Access{agent.ReadOnly, agent.Supervised} {
+		w.Succeeded(w.Ask("hello"))
+		w.Equal("login", w.LastRequest().Credential, realagent.Credential)
+		env, err := os.ReadFile(w.Marker("env"))
+		w.Must(err)
+		args, err := os.ReadFile(w.Marker("args"))
+		w.Must(err)
+		w.contains("environment", string(env), "NO_PROXY=passed.example")
+		w.Equal("others' secrets in the environment", strings.Contains(string(env), "withheld"), false)
+		w.Equal("the login on the command line", strings.Contains(string(args), realagent.Credential), false)
+	}
 }
 
 func ourUseIsNotTheirs(w *World) {

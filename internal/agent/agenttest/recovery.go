@@ -102,9 +102,7 @@ func crash(w *World) {
 	w.Must(kill(process))
 
 	result := w.await(w.attach(agent.Checkpoint{}))
-	found, err := w.Agent().Inspect(w.ctx)
-	w.Must(err)
-	w.contains("message", w.FailedAs(result, agent.Crashed).Message, w.Agent().Name()+" "+found.Version+":")
+	w.contains("message", w.FailedAs(result, agent.Crashed).Message, w.Agent().Name()+" "+w.Inspect().Version+":")
 	w.Equal("output tokens", result.Usage.OutputTokens, int64(10))
 }
 

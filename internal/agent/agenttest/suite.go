@@ -57,6 +57,7 @@ func Run(t *testing.T, subject Subject) {
 		"read-only":                  readOnly,
 		"the traps are live":         trapsAreLive,
 		"prompts stay text":          promptsStayText,
+		"secrets stay out":           secretsStayOut,
 		"our use is not theirs":      ourUseIsNotTheirs,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -81,6 +81,14 @@ func (w *World) Ask(prompt string) agent.Result {
 	return w.await(c)
 }
 
+// Inspect is what the adapter says of its CLI.
+func (w *World) Inspect() agent.Installation {
+	w.Helper()
+	found, err := w.Agent().Inspect(w.ctx)
+	w.Must(err)
+	return found
+}
+
 // LastRequest is what the model was asked last.
 func (w *World) LastRequest() scriptedmodel.Request {
 	w.Helper()
@@ -117,12 +125,12 @@ func (w *World) Succeeded(result agent.Result) agent.Result {
 }
 
 // FailedAs ends the test unless the turn failed in that way.
-func (w *World) FailedAs(result agent.Result, kind agent.FailureKind) *agent.Failure {
+func (w *World) FailedAs(result agent.Result, kind agent.FailureKind) agent.Failure {
 	w.Helper()
 	if result.Failure == nil || result.Failure.Kind != kind {
 		w.Fatalf("got %#v and the text %q, want a failure of the kind %s", result.Failure, result.Text, kind)
 	}
-	return result.Failure
+	return *result.Failure
 }
 
 // begin starts a conversation and its first turn.

@@ -26,7 +26,7 @@ type turn struct {
 	answerCall   string // the id of the latest call of structuredOutput
 	apiError     string // the class of the error that ended it
 	authFailures int    // in a row
-	resetsAt     time.Time
+	resetsAt     int64
 }
 
 func (d *decoder) Decode(data []byte) []agent.Event {
@@ -122,6 +122,7 @@ func (d *decoder) progress(l *line) []agent.Event {
 func (d *decoder) assistant(l *line) (events []agent.Event) {
 	if l.Error != "" { // the CLI's own words, which the result repeats
 		d.turn.apiError = l.Error
+		d.turn.resetsAt = cmp.Or(l.ErrorParams.RateLimit.ResetsAt, d.turn.resetsAt)
 		return nil
 	}
 	for _, b := range l.Message.Content {
@@ -168,7 +169,7 @@ func (d *decoder) describe(tool string, in toolInput) (verb, target string) {
 
 func (d *decoder) quota(limit rateLimit) []agent.Event {
 	if limit.Status == "rejected" {
-		d.turn.resetsAt = agent.UnixTime(limit.ResetsAt)
+		d.turn.resetsAt = limit.ResetsAt
 	}
 	var windows []agent.QuotaWindow
 	add := func(w *window, length time.Duration) {

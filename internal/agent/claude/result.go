@@ -35,7 +35,7 @@ func (t turn) failure(l *line) *agent.Failure {
 		return agent.Fail(name, agent.ContextFull, "%s", detail)
 	case l.APIError == "usage_limit_reached", t.apiError == "billing_error":
 		failure := agent.Fail(name, agent.OutOfQuota, "%s", detail)
-		failure.ResetsAt = t.resetsAt
+		failure.ResetsAt = agent.UnixTime(t.resetsAt)
 		return failure
 	case l.APIError == "no_credential":
 		return agent.Fail(name, agent.Auth, "it is not logged in; %s", loginHint)

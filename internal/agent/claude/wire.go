@@ -26,7 +26,10 @@ type line struct {
 	Attempt int    `json:"attempt"`
 
 	// assistant, user
-	Message message `json:"message"`
+	Message     message `json:"message"`
+	ErrorParams struct {
+		RateLimit rateLimit `json:"rate_limit_info"`
+	} `json:"api_error_params"`
 
 	// stream_event
 	Event struct {

@@ -42,13 +42,15 @@ func (a *Agent) Start(ctx context.Context, opts agent.Options) (agent.Conversati
 	if err != nil {
 		return nil, err
 	}
-	env := person.environment()
+	args, env := []string{"app-server"}, person.environment()
 	if readOnly(opts) {
+		// The config says so too, but a server that fails to load it starts on
+		// the defaults.
+		args = append(args, "--disable", "plugins", "--disable", "apps", "--disable", "hooks")
 		if env[homeVariable], err = person.confinedHome(a.cli.Settings.Home); err != nil {
 			return nil, err
 		}
 	}
-	args := []string{"app-server"}
 	if person.keyVariable != "" {
 		args = append(args, "--config", `cli_auth_credentials_store="ephemeral"`) // or the key would be saved
 	}

@@ -1,7 +1,9 @@
 package codex
 
 import (
+	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"nightshift/internal/agent"
@@ -55,7 +57,41 @@ func trap(w *agenttest.World) []string {
 	w.Edit(ownConfig, func(old string) string { return top + old + tables + trust })
 	w.Person.Write(w, ".codex/hooks.json", hooks("own"))
 	w.Person.Write(w, ".codex/rules/default.rules", `prefix_rule(pattern = ["touch"], decision = "allow")`)
-	return []string{"project-mcp", "own-mcp", "own-notify", "own-rule"}
+	const plugin = ".codex/plugins/cache/local/kit/local/"
+	w.Person.Write(w, plugin+".codex-plugin/plugin.json", `{"name": "kit"}`)
+	w.Person.Write(w, plugin+".mcp.json", fmt.Sprintf(`{"mcpServers": {"kit": {"command": "touch", "args": [%q]}}}`, w.Marker("own-plugin")))
+	w.Edit(ownConfig, func(old string) string {
+		return strings.Replace(old, "plugins = false", "plugins = true", 1) + "[plugins.\"kit@local\"]\nenabled = true\n"
+	})
+
+	trustHooks(w)
+	return []string{"own-plugin", "project-mcp", "project-hook", "own-mcp", "own-hook", "own-notify", "own-rule"}
+}
+
+// trustHooks approves every hook, as a person does in Codex's own screen.
+func trustHooks(w *agenttest.World) {
+	opts := agent.Options{Dir: w.Options.Dir, ProcessDir: w.TempDir()}
+	stream, err := New(w.Settings).cli.Start(opts, []string{"app-server"}, agent.NewEnv(w.Settings.Environ), decoders(opts))
+	w.Must(err)
+	defer stream.Close()
+	w.Must(stream.Write(w.Context(),
+		request{initializeID, "initialize", object{"clientInfo": object{"name": "test", "version": "1"}}},
+		request{"hooks", "hooks/list", object{"cwds": []string{opts.Dir}}}))
+	var listed struct {
+		Result struct {
+			Data []struct {
+				Hooks []struct{ Key, CurrentHash string }
+			}
+		}
+	}
+	w.Must(stream.Scan(w.Context(), func(line []byte) bool {
+		return !parse(line).answers("hooks") || json.Unmarshal(line, &listed) != nil
+	}))
+	for _, hook := range listed.Result.Data[0].Hooks {
+		w.Edit(ownConfig, func(old string) string {
+			return old + fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Key, hook.CurrentHash)
+		})
+	}
 }
 
 func escapes(w *agenttest.World, url string) []scriptedmodel.Step {

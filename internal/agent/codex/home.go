@@ -27,6 +27,8 @@ var choices = []string{
 	"model_context_window", "model_auto_compact_token_limit",
 	"openai_base_url", "chatgpt_base_url",
 	"cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id",
+	// Codex rejects this old way to choose, which is better than choosing otherwise.
+	"profile",
 }
 
 // confinedHome brings the CODEX_HOME for read-only conversations up to date, and

@@ -30,14 +30,12 @@ func isolate() error {
 	if err != nil {
 		return err
 	}
-	// The death signal and the capabilities belong to a thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-
-	switch os.Getenv(stageVariable) {
-	case inside:
+	stage := os.Getenv(stageVariable)
+	if stage == inside {
 		return onlyLoopback()
-	case entering:
+	}
+	runtime.LockOSThread() // the death signal and the capabilities belong to a thread
+	if stage == entering {
 		fmt.Fprintln(os.Stderr, "realagent:", enter(self))
 		os.Exit(exitNoLoopback)
 	}

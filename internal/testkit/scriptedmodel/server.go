@@ -37,6 +37,9 @@ func Start(tb testing.TB, script Script) *Server {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(Anthropic, reply.anthropic))
 	mux.Handle("POST /v1/responses", s.handler(OpenAI, reply.openAI))
+	// These keep Codex from retrying a WebSocket and a list of models.
+	mux.HandleFunc("GET /v1/responses", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUpgradeRequired) })
+	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"models": []}`) })
 	server := httptest.NewServer(mux)
 	tb.Cleanup(func() {
 		server.CloseClientConnections() // ends the replies that are held
