@@ -63,6 +63,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # What storetest runs on each database is the body of a test, and no helper.
+      - linters: [thelper]
+        source: '\b(Run|Each)\(t, func\(t \*testing\.T, '
 
 formatters:
   enable:

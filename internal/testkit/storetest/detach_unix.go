@@ -1,0 +1,21 @@
+//go:build unix
+
+package storetest
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// detach keeps a Ctrl-C from cmd, so that it lives to clear up. PostgreSQL refuses
+// to run as root, so root hands cmd and dir to the user "nobody".
+func detach(cmd *exec.Cmd, dir string) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	const nobody = 65534
+	cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	return os.Chown(dir, nobody, nobody)
+}

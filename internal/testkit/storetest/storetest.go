@@ -1,0 +1,63 @@
+// Package storetest runs tests on both databases: SQLite and a real PostgreSQL.
+//
+// The first test that needs PostgreSQL starts a server for its test binary, on a
+// private Unix socket. The server ends, and its files go, when that binary does,
+// however it ends. Where PostgreSQL is not installed such a test is skipped, or
+// fails if the variable CI is set.
+package storetest
+
+import (
+	"errors"
+	"os"
+	"testing"
+
+	"nightshift/internal/store"
+)
+
+// Database is the arguments of [store.Open] for a database that one test owns.
+type Database struct {
+	Home string
+	// URL is empty for SQLite.
+	URL string
+}
+
+// Open connects until the test ends. Each call stands for one more process.
+func (d Database) Open(tb testing.TB) *store.Store {
+	tb.Helper()
+	db, err := store.Open(tb.Context(), d.Home, d.URL)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { db.Close() })
+	return db
+}
+
+// Each runs test as the subtests "sqlite" and "postgres", each with a database
+// that has no tables yet.
+func Each(t *testing.T, test func(*testing.T, Database)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, Database{Home: t.TempDir()}) })
+	t.Run("postgres", func(t *testing.T) { test(t, Database{Home: t.TempDir(), URL: PostgresURL(t)}) })
+}
+
+// Run is [Each] for a test that needs only one open store.
+func Run(t *testing.T, test func(*testing.T, *store.Store)) {
+	t.Helper()
+	Each(t, func(t *testing.T, d Database) { test(t, d.Open(t)) })
+}
+
+// PostgresURL makes a PostgreSQL database with no tables, and returns its URL.
+func PostgresURL(tb testing.TB) string {
+	tb.Helper()
+	server, err := shared()
+	if errors.Is(err, errNotInstalled) && os.Getenv("CI") == "" {
+		tb.Skip(err)
+	} else if err != nil {
+		tb.Fatal(err)
+	}
+	url, err := server.createDatabase(tb.Context())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return url
+}
