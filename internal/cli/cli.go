@@ -12,6 +12,8 @@ import (
 
 	"github.com/jonboulle/clockwork"
 	"github.com/spf13/cobra"
+
+	"nightshift/internal/timer"
 )
 
 // System is all that a command takes from outside.
@@ -21,6 +23,9 @@ type System struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Clock          clockwork.Clock
+	// Executable is this program, for the timer and for detached workers to start.
+	Executable string
+	Timer      timer.Timer
 }
 
 // Main runs the command that this process was started with, and returns its exit code.
@@ -29,9 +34,10 @@ func Main() int {
 	defer stop()
 	// Output that nobody reads any more must not kill a process that has agents to stop.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	executable, _ := os.Executable() // the few commands that need it fail without it
 	return Run(ctx, System{
 		Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-		Clock: clockwork.NewRealClock(),
+		Clock: clockwork.NewRealClock(), Executable: executable, Timer: timer.New(os.Environ()),
 	})
 }
 

@@ -18,7 +18,6 @@ import (
 	"nightshift/internal/git"
 	"nightshift/internal/report"
 	"nightshift/internal/text"
-	"nightshift/internal/timer"
 )
 
 type initOptions struct {
@@ -186,10 +185,7 @@ func (w *wizard) amendConfig() error {
 }
 
 func (w *wizard) installSchedule(cmd *cobra.Command, a *app.App) error {
-	schedule, err := w.schedule()
-	if err != nil {
-		return err
-	}
+	schedule := w.schedule()
 	install := !w.opts.noSchedule
 	if install && !w.opts.yes {
 		preview, err := schedule.Timer.Preview(a.Plan(schedule))
@@ -243,7 +239,7 @@ func uninstallCommand(s *session) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, err := s.home()
 			if err == nil {
-				err = timer.New(s.Environ).Remove(cmd.Context())
+				err = s.Timer.Remove(cmd.Context())
 			}
 			if err == nil {
 				s.out().Say("Nothing is scheduled any more. Your config, findings and transcripts are in %s; delete it if you do not want them.", home)

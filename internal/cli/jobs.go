@@ -2,7 +2,6 @@ package cli
 
 import (
 	"math"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -101,10 +100,7 @@ func retryCommand(s *session) *cobra.Command {
 			} else if wait {
 				return s.work(cmd.Context(), a)
 			}
-			executable, err := os.Executable()
-			if err == nil {
-				err = proc.Spawn(executable, []string{"worker"}, append(s.Environ, "NIGHTSHIFT_HOME="+a.Home), app.LogPath(a.Home))
-			}
+			err = proc.Spawn(s.Executable, []string{"worker"}, s.Environ, app.LogPath(a.Home))
 			if err == nil {
 				s.out().Say("%s %s: started; `nightshift logs %[1]s --follow` shows it", job.ID, job.Name())
 			}

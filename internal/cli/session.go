@@ -25,7 +25,6 @@ import (
 	"nightshift/internal/snapshot"
 	"nightshift/internal/steps"
 	"nightshift/internal/store"
-	"nightshift/internal/timer"
 )
 
 // session is one command's access to its parts. Each is made when first asked for,
@@ -140,9 +139,8 @@ func (s *session) open(ctx context.Context, mode gate.Mode, detail report.Detail
 	}, nil
 }
 
-func (s *session) schedule() (app.Schedule, error) {
-	executable, err := os.Executable()
-	return app.Schedule{Timer: timer.New(s.Environ), Executable: executable, Environ: s.Environ}, err
+func (s *session) schedule() app.Schedule {
+	return app.Schedule{Timer: s.Timer, Executable: s.Executable, Environ: s.Environ}
 }
 
 // identify names this process. The machine's name is kept in home, since a

@@ -69,10 +69,7 @@ func doctorCommand(s *session) *cobra.Command {
 func isFailure(check report.Check) bool { return check.Health == report.Failure }
 
 func (s *session) preflight(cmd *cobra.Command, a *app.App) ([]report.Check, error) {
-	schedule, err := s.schedule()
-	if err != nil {
-		return nil, err
-	}
+	schedule := s.schedule()
 	agentsIn := func(environ []string) map[string]agent.Agent { return agents(a.Config, a.Home, environ) }
 	return a.Doctor(cmd.Context(), schedule, agentsIn), nil
 }

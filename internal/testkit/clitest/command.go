@@ -1,0 +1,149 @@
+package clitest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"nightshift/internal/cli"
+	"nightshift/internal/timer"
+)
+
+// Run runs a command with nothing on its standard input.
+func (w *World) Run(args ...string) Result {
+	w.tb.Helper()
+	return w.Start(args...).Wait()
+}
+
+// Type runs a command with input on its standard input.
+func (w *World) Type(input string, args ...string) Result {
+	w.tb.Helper()
+	return w.start(input, args).Wait()
+}
+
+// Start runs a command beside the test.
+func (w *World) Start(args ...string) *Command { return w.start("", args) }
+
+func (w *World) start(input string, args []string) *Command {
+	ctx, interrupt := context.WithCancel(w.tb.Context())
+	c := &Command{tb: w.tb, args: args, interrupt: interrupt}
+	system := cli.System{
+		Args: args, Environ: w.environ, Clock: w.Clock,
+		Stdin: strings.NewReader(input), Stdout: output{c, &c.stdout}, Stderr: output{c, &c.stderr},
+		Executable: filepath.Join(w.Bin, "nightshift"), Timer: cronTimer{timer.New(w.environ), w.Cron},
+	}
+	go func() {
+		code := cli.Run(ctx, system)
+		c.change(func() { c.code, c.ended = code, true })
+	}()
+	w.tb.Cleanup(func() { c.Wait() })
+	return c
+}
+
+// Command is a command that has been started.
+type Command struct {
+	tb        testing.TB
+	args      []string
+	interrupt func()
+
+	monitor
+	stdout, stderr strings.Builder
+	code           int
+	ended          bool
+}
+
+type output struct {
+	command *Command
+	to      *strings.Builder
+}
+
+func (o output) Write(p []byte) (int, error) {
+	o.command.change(func() { o.to.Write(p) })
+	return len(p), nil
+}
+
+// Interrupt presses Ctrl-C, and waits for the command to end.
+func (c *Command) Interrupt() Result {
+	c.tb.Helper()
+	c.interrupt()
+	return c.Wait()
+}
+
+// Wait waits for the command to end.
+func (c *Command) Wait() Result {
+	c.tb.Helper()
+	var r Result
+	if !c.await(func() bool { r = c.result(); return c.ended }) {
+		c.tb.Fatalf("the command does not end: %s", r)
+	}
+	return r
+}
+
+// WaitFor waits until the command has printed text, on either stream.
+func (c *Command) WaitFor(text string) {
+	c.tb.Helper()
+	var r Result
+	c.await(func() bool { r = c.result(); return c.ended || r.has(text) })
+	if !r.has(text) {
+		c.tb.Fatalf("%q never came: %s", text, r)
+	}
+}
+
+func (c *Command) result() Result {
+	return Result{Code: c.code, Stdout: c.stdout.String(), Stderr: c.stderr.String(), tb: c.tb, args: c.args}
+}
+
+// Result is what a command printed, and its exit code.
+type Result struct {
+	Code           int
+	Stdout, Stderr string
+
+	tb   testing.TB
+	args []string
+}
+
+func (r Result) String() string {
+	return fmt.Sprintf("nightshift %s\nexit code %d\n--- stdout\n%s--- stderr\n%s", strings.Join(r.args, " "), r.Code, r.Stdout, r.Stderr)
+}
+
+func (r Result) has(text string) bool {
+	return strings.Contains(r.Stdout, text) || strings.Contains(r.Stderr, text)
+}
+
+// Want ends the test unless the exit code is as given, and each of the texts is on
+// one stream or the other.
+func (r Result) Want(code int, texts ...string) Result {
+	r.tb.Helper()
+	if r.Code != code {
+		r.tb.Fatalf("want exit code %d from %s", code, r)
+	}
+	for _, text := range texts {
+		if !r.has(text) {
+			r.tb.Fatalf("want %q from %s", text, r)
+		}
+	}
+	return r
+}
+
+// Without ends the test if any of the texts is on either stream.
+func (r Result) Without(texts ...string) Result {
+	r.tb.Helper()
+	for _, text := range texts {
+		if r.has(text) {
+			r.tb.Fatalf("want no %q from %s", text, r)
+		}
+	}
+	return r
+}
+
+// JSON decodes what a command printed on standard output.
+func JSON[T any](r Result) (value T) {
+	r.tb.Helper()
+	if err := json.Unmarshal([]byte(r.Stdout), &value); err != nil {
+		r.tb.Fatalf("%v: %s", err, r)
+	}
+	return value
+}

@@ -1,0 +1,121 @@
+package clitest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"nightshift/internal/cli"
+)
+
+// socketName is beside the folder of the stand-ins, which is how they find it.
+const socketName = "socket"
+
+// Under another name, the test binary is that program and runs no tests.
+func init() {
+	switch filepath.Base(os.Args[0]) {
+	case "nightshift":
+		os.Exit(cli.Main())
+	case "claude", "codex", "crontab":
+		code, err := relay()
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "the stand-in has lost its test:", err)
+		}
+		os.Exit(code)
+	}
+}
+
+// launch is a stand-in's first message. Its standard input follows.
+type launch struct {
+	Args, Environ []string
+	Dir           string
+	PID           int
+}
+
+// order is what the test has a stand-in do.
+type order struct {
+	Stdout, Stderr string
+	Exit           *int
+}
+
+func relay() (code int, err error) {
+	socket := filepath.Join(filepath.Dir(filepath.Dir(os.Args[0])), socketName)
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
+	if err != nil {
+		return 1, err
+	}
+	dir, _ := os.Getwd()
+	hello, _ := json.Marshal(launch{Args: os.Args, Environ: os.Environ(), Dir: dir, PID: os.Getpid()})
+	if _, err := conn.Write(hello); err != nil {
+		return 1, err
+	}
+	go func() {
+		_, _ = io.Copy(conn, os.Stdin)
+		_ = conn.CloseWrite()
+	}()
+	for orders := json.NewDecoder(conn); ; {
+		var o order
+		if err := orders.Decode(&o); err != nil {
+			return 1, err
+		}
+		fmt.Fprint(os.Stdout, o.Stdout)
+		fmt.Fprint(os.Stderr, o.Stderr)
+		if o.Exit != nil {
+			return *o.Exit, nil
+		}
+	}
+}
+
+// call is one run of a stand-in, as the test sees it.
+type call struct {
+	launch
+	stdin  io.Reader
+	orders *json.Encoder
+}
+
+// order ignores a stand-in that has been killed, as tests mean some to be.
+func (c *call) order(o order) { _ = c.orders.Encode(o) }
+
+// object is a message of an agent's protocol.
+type object = map[string]any
+
+func (c *call) print(message object) {
+	line, err := json.Marshal(message)
+	if err != nil {
+		panic(err)
+	}
+	c.order(order{Stdout: string(line) + "\n"})
+}
+
+// listen plays the programs, by name, until the test ends. Each returns its exit code.
+func listen(tb testing.TB, dir string, programs map[string]func(context.Context, *call) int) {
+	tb.Helper()
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(dir, socketName)})
+	must(tb, err)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(tb.Context()))
+	var playing sync.WaitGroup
+	playing.Go(func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			playing.Go(func() {
+				defer conn.Close()
+				defer context.AfterFunc(ctx, func() { conn.Close() })()
+				c, hello := &call{orders: json.NewEncoder(conn)}, json.NewDecoder(conn)
+				if hello.Decode(&c.launch) == nil {
+					c.stdin = io.MultiReader(hello.Buffered(), conn)
+					c.order(order{Exit: new(programs[filepath.Base(c.Args[0])](ctx, c))})
+				}
+			})
+		}
+	})
+	tb.Cleanup(func() {
+		cancel()
+		listener.Close()
+		playing.Wait()
+	})
+}
