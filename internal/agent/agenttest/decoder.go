@@ -81,7 +81,9 @@ func CheckNoise(t *testing.T, newDecoder func() agent.Decoder) {
 func Fuzz(f *testing.F, newDecoder func() agent.Decoder) {
 	f.Helper()
 	for _, recording := range recordings(f) {
-		f.Add(recording)
+		for line := range bytes.Lines(recording) { // whole recordings are slow to shrink
+			f.Add(line)
+		}
 	}
 	f.Fuzz(func(t *testing.T, transcript []byte) {
 		for _, result := range All[agent.Result](Decode(newDecoder(), transcript)) {

@@ -2,7 +2,6 @@ package agenttest
 
 import (
 	"context"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -59,9 +58,7 @@ func retryThenSuccess(w *World) {
 const silence = time.Minute
 
 func stall(w *World) {
-	w.Say(step{Read: filepath.Join(w.Options.Dir, "README.md")}, step{Hold: make(chan struct{})})
-	c := w.begin("read the readme")
-	w.Model.Await(w, func(req scriptedmodel.Request) bool { return req.Round == 1 })
+	c := w.beginHanging()
 
 	clock := clockwork.NewFakeClock()
 	turn, done := context.WithCancel(w.ctx)

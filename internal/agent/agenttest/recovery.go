@@ -22,6 +22,26 @@ func resume(w *World) {
 	w.Equal("conversation", seen[agent.Began](w).ConversationID, id)
 }
 
+// beginHanging starts a turn in which the model reads a file and falls silent.
+func (w *World) beginHanging() agent.Conversation {
+	w.Helper()
+	w.Say(step{Read: filepath.Join(w.Options.Dir, "README.md")}, step{Hold: make(chan struct{})})
+	c := w.begin("read the readme")
+	w.Model.Await(w, func(req scriptedmodel.Request) bool { return req.Round == 1 })
+	return c
+}
+
+func resumeUnfinished(w *World) {
+	c := w.beginHanging()
+	next[agent.Began](w, c)
+	w.Must(c.Close())
+
+	w.Say(step{Text: "Carrying on."})
+	w.Options.Resume = seen[agent.Began](w).ConversationID
+	w.Equal("usage after resuming", tokens(w.Succeeded(w.Ask("carry on")).Usage), agent.Usage{InputTokens: 100, OutputTokens: 10})
+	w.contains("history", w.LastRequest().Body, "read the readme")
+}
+
 func lostConversation(w *World) {
 	for _, w.Options.Resume = range []string{"00000000-0000-4000-8000-000000000000", "--no-such-id"} {
 		w.FailedAs(w.Ask("hello"), agent.LostConversation)
@@ -91,9 +111,7 @@ func attachBeforeHandshake(w *World) {
 }
 
 func crash(w *World) {
-	w.Say(step{Read: filepath.Join(w.Options.Dir, "README.md")}, step{Hold: make(chan struct{})})
-	c := w.begin("read the readme")
-	w.Model.Await(w, func(req scriptedmodel.Request) bool { return req.Round == 1 })
+	c := w.beginHanging()
 	for next[agent.Progress](w, c).Usage.OutputTokens == 0 {
 		continue
 	}

@@ -42,6 +42,7 @@ func Run(t *testing.T, subject Subject) {
 		"permission denied":          permissionDenied,
 		"close ends commands":        closeEndsCommands,
 		"resume":                     resume,
+		"resume an unfinished turn":  resumeUnfinished,
 		"lost conversation":          lostConversation,
 		"attach in mid-turn":         attachMidTurn,
 		"attach after the turn":      attachAfterTurn,

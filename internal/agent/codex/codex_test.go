@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jonboulle/clockwork"
+
 	"nightshift/internal/agent"
 	"nightshift/internal/agent/agenttest"
 	"nightshift/internal/testkit/realagent"
@@ -17,6 +19,33 @@ func TestMain(m *testing.M) { realagent.Main(m) }
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	agenttest.Run(t, subject)
+}
+
+// Codex's newer models call their tools from JavaScript, which a helper process
+// runs. That process stays, and must not pass for a command.
+func TestToolsCalledFromCode(t *testing.T) {
+	t.Parallel()
+	w := agenttest.NewWorld(t, subject)
+	w.Say(
+		scriptedmodel.Step{Tool: "exec", Input: `text(await tools.exec_command({cmd: "cat README.md"}))`},
+		scriptedmodel.Step{Hold: make(chan struct{})})
+	w.Options.ProcessDir = t.TempDir()
+	c, err := w.Agent().Start(t.Context(), w.Options)
+	w.Must(err)
+	defer c.Close()
+	w.Must(c.Send(t.Context(), "read the readme"))
+	w.Model.Await(t, func(req scriptedmodel.Request) bool { return strings.Contains(req.ToolResult, "A demo.") })
+	w.Equal("busy", c.Busy(), false)
+
+	w.Must(c.Interrupt(t.Context()))
+	var calls []string
+	_, err = agent.Await(t.Context(), clockwork.NewRealClock(), c, agent.Limits{}, func(event agent.Event) {
+		if call, ok := event.(agent.ToolCall); ok {
+			calls = append(calls, call.Verb+" "+call.Target)
+		}
+	})
+	w.Must(err)
+	w.Equal("calls", calls, []string{"read README.md"})
 }
 
 const ownConfig = ".codex/config.toml"

@@ -121,6 +121,7 @@ func TestRefusals(t *testing.T) {
 	}
 	for cause, setUp := range map[string]func(*agenttest.World){
 		"No permissions": bubblewrap("echo 'bwrap: No permissions to create new namespace' >&2; exit 1"),
+		"could write":    bubblewrap(`while [ "$1" != /bin/sh ]; do shift; done; exec "$@"`),
 		"config.toml":    prepend("model = unquoted"),
 		"loud":           prepend(`model_verbosity = "loud"`),
 	} {
