@@ -16,7 +16,7 @@ var usageError = sync.OnceValue(func() *regexp.Regexp {
 func (s *Stream) postMortem(ctx context.Context) *Failure {
 	silent := true
 	// The transcript is complete, so reading it cannot block.
-	for event := range replay(context.WithoutCancel(ctx), s.process, s.newDecoder()) {
+	for event := range replay(context.WithoutCancel(ctx), s.process, s.newDecoder(), true) {
 		silent = false
 		if _, began := event.(Began); began {
 			break

@@ -205,12 +205,12 @@ func TestAHugeLineIsCutWithANote(t *testing.T) {
 
 func TestFollowOnlyWatches(t *testing.T) {
 	a, c := startToy(t, "echo began"+idle+"echo done")
-	for _, err := range agent.Follow(t.Context(), a, a.opts.ProcessDir) {
+	for _, err := range agent.Read(t.Context(), a, a.opts.ProcessDir, true) {
 		must(t, err)
 		break
 	}
 	var events []agent.Event
-	for event, err := range agent.Follow(t.Context(), a, a.opts.ProcessDir) {
+	for event, err := range agent.Read(t.Context(), a, a.opts.ProcessDir, true) {
 		must(t, err)
 		if events = append(events, event); len(events) == 1 {
 			must(t, c.Send(t.Context(), "go on"))
@@ -223,7 +223,7 @@ func TestFollowOnlyWatches(t *testing.T) {
 
 func TestFollowWithNoProcess(t *testing.T) {
 	var last error
-	for _, last = range agent.Follow(t.Context(), toy{}, t.TempDir()) {
+	for _, last = range agent.Read(t.Context(), toy{}, t.TempDir(), true) {
 		continue
 	}
 	if !errors.Is(last, os.ErrNotExist) {
@@ -234,7 +234,7 @@ func TestFollowWithNoProcess(t *testing.T) {
 func TestFollowKeepsNothingOfALongTranscript(t *testing.T) {
 	a, _ := startToy(t, "yes "+strings.Repeat("x", 999)+" | head -n 100000")
 	lines := 0
-	for _, err := range agent.Follow(t.Context(), a, a.opts.ProcessDir) {
+	for _, err := range agent.Read(t.Context(), a, a.opts.ProcessDir, true) {
 		must(t, err)
 		if lines++; lines == 100_000 {
 			var stats runtime.MemStats

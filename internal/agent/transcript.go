@@ -64,21 +64,21 @@ func (t *transcript) decode(line proc.Line) []Event {
 	return []Event{Progress{}}
 }
 
-// Follow yields the events of the conversation in processDir from its start,
-// and ends when the process has. It only reads, so any number may follow a
+// Read yields the events of the conversation in processDir from its start: those
+// so far or, with follow, all until the process ends. Any number may read a
 // process that someone else runs. An error is the last thing yielded.
-func Follow(ctx context.Context, a Agent, processDir string) iter.Seq2[Event, error] {
+func Read(ctx context.Context, a Agent, processDir string, follow bool) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		process, err := proc.Adopt(processDir)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		replay(ctx, process, a.NewDecoder())(yield)
+		replay(ctx, process, a.NewDecoder(), follow)(yield)
 	}
 }
 
-func replay(ctx context.Context, process *proc.Process, decoder Decoder) iter.Seq2[Event, error] {
+func replay(ctx context.Context, process *proc.Process, decoder Decoder, follow bool) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		t, err := openTranscript(process, decoder)
 		if err != nil {
@@ -86,6 +86,7 @@ func replay(ctx context.Context, process *proc.Process, decoder Decoder) iter.Se
 			return
 		}
 		defer t.lines.Close()
+		t.lines.NoWait = !follow
 		for {
 			event, err := t.next(ctx)
 			if errors.Is(err, io.EOF) || !yield(event, err) || err != nil {

@@ -66,7 +66,7 @@ func attachMidTurn(w *World) {
 func attachAfterTurn(w *World) {
 	w.Say(step{Read: filepath.Join(w.Options.Dir, "README.md")}, step{Text: "Hello."})
 	w.Must(w.begin("first").Detach())
-	for event, err := range agent.Follow(w.ctx, w.Agent(), w.Options.ProcessDir) {
+	for event, err := range agent.Read(w.ctx, w.Agent(), w.Options.ProcessDir, true) {
 		w.Must(err)
 		if _, ok := event.(agent.Result); ok {
 			break

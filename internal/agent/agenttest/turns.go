@@ -23,7 +23,7 @@ func answer(w *World) {
 	w.Equal("requests", len(w.Model.Requests()), 1)
 
 	var followed []agent.Event
-	for event, err := range agent.Follow(w.ctx, w.Agent(), w.Options.ProcessDir) {
+	for event, err := range agent.Read(w.ctx, w.Agent(), w.Options.ProcessDir, true) {
 		w.Must(err)
 		followed = append(followed, event)
 	}
