@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"syscall"
 	"time"
 
 	"nightshift/internal/agent"
@@ -149,8 +150,12 @@ func (s *session) keepFailure(err error) error {
 
 func (s *session) await(ctx context.Context, conversation agent.Conversation) error {
 	limits := agent.Limits{Stall: s.Gates.Config.Run.Stall(), Deadline: s.Clock.Now().Add(s.turn.Timeout)}
+	ctx, stop := s.whileDiskHasRoom(ctx)
+	defer stop()
 	result, err := agent.Await(ctx, s.Clock, conversation, limits, s.observe)
-	if err != nil {
+	if cause := context.Cause(ctx); err != nil && errors.Is(cause, syscall.ENOSPC) {
+		return cause
+	} else if err != nil {
 		return err
 	}
 	s.out.Answer.Text, s.out.Answer.Structured, s.out.Failure = result.Text, result.Structured, result.Failure
