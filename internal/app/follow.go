@@ -34,7 +34,8 @@ func (a *App) Transcript(ctx context.Context, id store.JobID, follow bool, viewe
 		if err != nil {
 			return err
 		}
-		more := follow && a.Engine.Held(job)
+		// A job that has just been queued has no owner until a worker takes it up.
+		more := follow && (a.Engine.Held(job) || job.State == store.Queued && job.StartedAt.IsZero())
 		if err := a.showTurns(ctx, job, shown, more, viewer); err != nil {
 			return err
 		}
