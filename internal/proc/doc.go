@@ -12,6 +12,8 @@
 // The program runs only once its identity is on disk. Whenever nightshift is
 // killed, there is either no process or one that [Process.Stop] can find.
 //
+// [Run] is the opposite: a command whose tree ends when nightshift does.
+//
 // A process's tree is whatever is in its session or carries its tag, and what
 // descends from those. The tag is a random number that every descendant
 // inherits, which is how orphans are found: on Linux in a resource limit, on

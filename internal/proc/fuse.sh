@@ -14,6 +14,8 @@ signal() {
 	kill -s "$1" 0
 }
 
+# Standard input is empty, or a pipe whose other end closes with nightshift.
+read -r _
 while [ "$ticks" -gt 0 ] && kill -s 0 "$pid"; do
 	sleep "$tick"
 	ticks=$((ticks - 1))

@@ -62,7 +62,7 @@ func Start(dir string, spec Spec) (*Process, error) {
 
 // launch starts the launcher, which runs the program when gate gives it a line.
 func (p *Process) launch(spec Spec) (gate *os.File, err error) {
-	cmd, err := spec.command(p.Tag)
+	cmd, err := spec.command(launcher, p.Tag)
 	if err != nil {
 		return nil, err
 	}
@@ -98,9 +98,9 @@ func (p *Process) launch(spec Spec) (gate *os.File, err error) {
 	return gate, nil
 }
 
-// command is the launcher for this spec. What the shell would only mutter to
+// command has script launch this spec. What the shell would only mutter to
 // stderr is checked here.
-func (spec Spec) command(t tag) (*exec.Cmd, error) {
+func (spec Spec) command(script string, t tag) (*exec.Cmd, error) {
 	path, err := exec.LookPath(spec.Path)
 	if err != nil {
 		return nil, fmt.Errorf("not a program that can be run: %w", errors.Unwrap(err))
@@ -119,7 +119,7 @@ func (spec Spec) command(t tag) (*exec.Cmd, error) {
 	ticks := (spec.Lifetime + fuseTick - 1) / fuseTick
 	tick := spec.Lifetime / max(ticks, 1)
 	args := append([]string{
-		"-c", launcher, "nightshift", fuse,
+		"-c", script, "nightshift", fuse,
 		strconv.FormatInt(int64(ticks), 10), fmt.Sprintf("%.3f", tick.Seconds()), t.String(), path,
 	}, spec.Args...)
 	cmd := exec.Command("/bin/sh", args...) //nolint:noctx // the process outlives every context

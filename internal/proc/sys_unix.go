@@ -15,12 +15,7 @@ import (
 // startDetached starts cmd in a new session, with only the descriptors that it
 // names, and reaps it when it exits.
 func startDetached(cmd *exec.Cmd, t tag) (reaped chan struct{}, err error) {
-	// Go opens its own files close-on-exec, but passes on those we inherited.
-	for _, fd := range numberedEntries("/dev/fd") {
-		if fd > unix.Stderr {
-			unix.CloseOnExec(fd)
-		}
-	}
+	SealDescriptors()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := t.start(cmd); err != nil {
 		return nil, err
@@ -31,6 +26,16 @@ func startDetached(cmd *exec.Cmd, t tag) (reaped chan struct{}, err error) {
 		_ = cmd.Wait() // An adopted process has no exit status, so nothing may need one.
 	}()
 	return reaped, nil
+}
+
+// SealDescriptors keeps our open files from our children. Go opens its own
+// close-on-exec, but passes on those that we inherited.
+func SealDescriptors() {
+	for _, fd := range numberedEntries("/dev/fd") {
+		if fd > unix.Stderr {
+			unix.CloseOnExec(fd)
+		}
+	}
 }
 
 // numberedEntries lists the names in dir that are numbers.

@@ -44,6 +44,13 @@ func (p *Process) Busy() bool {
 // Stop sends SIGTERM to the process's tree, and SIGKILL to what is left after
 // grace. It returns as soon as all are dead, and is safe to repeat.
 func (p *Process) Stop(grace time.Duration) error {
+	if err := p.endTree(grace); err != nil {
+		return err
+	}
+	return removeIfPresent(p.path(stdinFile))
+}
+
+func (p *Process) endTree(grace time.Duration) error {
 	left, err := p.signalTree([]Identity{p.Identity}, syscall.SIGTERM, grace)
 	if err == nil && len(left) > 0 {
 		left, err = p.signalTree(left, syscall.SIGKILL, killTimeout)
@@ -57,7 +64,7 @@ func (p *Process) Stop(grace time.Duration) error {
 	if p.reaped != nil {
 		<-p.reaped
 	}
-	return removeIfPresent(p.path(stdinFile))
+	return nil
 }
 
 // signalTree signals the tree until it is empty or the time is up, and returns
