@@ -4,6 +4,8 @@
 // NIGHTSHIFT_* environment variables. Every key is declared once, in schema.go, and that tree
 // drives reading, overrides, printing, editing and the suggestions in errors. A Config that was
 // returned is valid as a whole; otherwise an [*Error] lists every problem with its line.
+//
+// A [Repo] is the settings that a project carries in .nightshift/nightshift.toml.
 package config
 
 import (
@@ -27,6 +29,11 @@ type Config struct {
 	Budget   Budget
 	Review   Review
 	Digest   Digest
+	Browser  Browser
+	// SandboxOff is the user's choice to run write jobs with no sandbox.
+	SandboxOff bool
+	// SandboxDomains are more hosts that the sandbox may reach, each "host" or "*.host".
+	SandboxDomains []string
 	// Database is a postgres:// URL, or empty for SQLite in the home folder.
 	Database string
 }
@@ -70,15 +77,19 @@ type Schedule struct {
 	Morning TimeOfDay
 }
 
-// Run limits the turns of a review.
+// Run limits unattended turns.
 type Run struct {
-	TimeoutS int
-	StallS   int
-	Parallel int
+	TimeoutS      int
+	WriteTimeoutS int
+	StallS        int
+	Parallel      int
 }
 
 // Timeout is the longest that one review turn may take.
 func (r Run) Timeout() time.Duration { return time.Duration(r.TimeoutS) * time.Second }
+
+// WriteTimeout is the longest that one turn of a write job may take.
+func (r Run) WriteTimeout() time.Duration { return time.Duration(r.WriteTimeoutS) * time.Second }
 
 // Stall is the longest that an agent may stay silent with no command running.
 func (r Run) Stall() time.Duration { return time.Duration(r.StallS) * time.Second }
@@ -104,6 +115,12 @@ type Review struct {
 type Digest struct {
 	// Dir is absolute.
 	Dir string
+}
+
+// Browser is the browser that browser tests drive.
+type Browser struct {
+	// Binary is an absolute path, a name to look up in PATH, or empty for any Chromium there.
+	Binary string
 }
 
 const (

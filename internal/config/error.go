@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,6 +54,21 @@ func (p problem) String() string {
 		parts = append(parts, p.key)
 	}
 	return text.Terminal(strings.Join(append(parts, p.message), ": "))
+}
+
+// problems gathers what is wrong with a file, so that all of it is reported at once.
+type problems []problem
+
+func (p *problems) report(at place, key, format string, args ...any) {
+	*p = append(*p, problem{at, key, fmt.Sprintf(format, args...)})
+}
+
+func (p *problems) err() error {
+	if len(*p) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(*p, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
+	return &Error{*p}
 }
 
 // errorAt is an [*Error] with one problem.

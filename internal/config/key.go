@@ -48,6 +48,24 @@ func folder(name string, field *string, env environment) *key {
 	return k
 }
 
+// offSwitch declares a key that reads on or off, for a field that is true when it is off.
+func offSwitch(name string, off *bool) *key {
+	k := scalar(name, off, func(written string) (bool, error) {
+		on, err := boolean(written)
+		if err != nil {
+			return false, fmt.Errorf("%s is neither on nor off; write one of them", quote(written))
+		}
+		return !on, nil
+	})
+	k.get = func() any {
+		if *off {
+			return "off"
+		}
+		return "on"
+	}
+	return k
+}
+
 // list declares a list that keeps the first of repeated items.
 func list[S ~[]T, T comparable](name string, field *S, parse func(string) (T, error)) *key {
 	var seen map[T]bool
@@ -120,7 +138,7 @@ func (k *key) find(dotted string) ([]*key, error) {
 			next, after = k.project(rest)
 		}
 		if next == nil {
-			return nil, errorAt(place{}, show(dotted), "%s", k.unknown(path, written))
+			return nil, errorAt(place{}, show(dotted), "%s", k.unknown(blankSchema("NAME", nil), path, written))
 		}
 		k, rest = next, after
 		trail, path = append(trail, k), append(path, k.name)

@@ -1,14 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -71,7 +68,7 @@ type loader struct {
 	written map[string]place
 	// agentsKey is the file's spelling of the agents section, or "" if it lists no agent.
 	agentsKey string
-	problems  []problem
+	problems
 }
 
 // read applies the file's content to the defaults. It fails only if data is not YAML.
@@ -122,16 +119,4 @@ func (l *loader) finish() (*Config, error) {
 		return nil, err
 	}
 	return l.config, nil
-}
-
-func (l *loader) report(at place, key, format string, args ...any) {
-	l.problems = append(l.problems, problem{at, key, fmt.Sprintf(format, args...)})
-}
-
-func (l *loader) err() error {
-	if len(l.problems) == 0 {
-		return nil
-	}
-	slices.SortStableFunc(l.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
-	return &Error{l.problems}
 }

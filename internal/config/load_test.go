@@ -63,7 +63,7 @@ func TestNoFileGivesTheDefaults(t *testing.T) {
 		DefaultAgent: "claude",
 		Agents:       []Agent{{"claude", true, "claude", "", budget}, {"codex", true, "codex", "", budget}},
 		Schedule:     Schedule{Windows{{TimeOfDay{0, 0}, TimeOfDay{6, 0}}}, 60, TimeOfDay{8, 0}},
-		Run:          Run{TimeoutS: 600, StallS: 300, Parallel: 3},
+		Run:          Run{TimeoutS: 600, WriteTimeoutS: 3600, StallS: 300, Parallel: 3},
 		Budget:       Budget{MaxTurnsPerDay: 300},
 		Review:       Review{SliceKB: 80, Refute: true},
 		Digest:       Digest{"/home/u/nightshift-reports"},
@@ -149,7 +149,7 @@ func TestOverrides(t *testing.T) {
 		"NIGHTSHIFT_RUN_TIMEOUT_S=7", "NIGHTSHIFT_RUN_PARALLEL=", "NIGHTSHIFT_RUN=x", "NIGHTSHIFT_OTHER=x", "NIGHTSHIFT_PROJECTS=x",
 		"NIGHTSHIFT_REVIEW_EXCLUDE=**/*.{js,css}, vendor/**", "NIGHTSHIFT_SCHEDULE_WINDOWS=[1:00-2:00, 3:00-4:00]",
 		"NIGHTSHIFT_AGENTS_CODEX_BUDGET_RESERVE_PERCENT=0", "NIGHTSHIFT_DATABASE=postgres://a:1,b:2/db")
-	wantEqual(t, c.Run, Run{7, 300, 2})
+	wantEqual(t, c.Run, Run{7, 3600, 300, 2})
 	wantEqual(t, c.Review.Exclude, []string{"**/*.{js,css}", "vendor/**"})
 	wantEqual(t, c.Schedule.Windows.String(), "01:00-02:00, 03:00-04:00")
 	wantEqual(t, c.Agents[1].Budget.ReservePercent, 0)
@@ -180,4 +180,13 @@ func TestHome(t *testing.T) {
 	}
 	_, err = Home(nil)
 	wantError(t, err, "HOME is not set")
+}
+
+func TestWriteJobKeys(t *testing.T) {
+	c := mustLoad(t, "sandbox: off\nsandbox_domains: [Example.com., '*.corp.example']\nrun: {write_timeout_s: 60}\nbrowser: {binary: ~/chrome}")
+	wantEqual(t, []any{c.SandboxOff, c.SandboxDomains, c.Run.WriteTimeout().String(), c.Browser.Binary},
+		[]any{true, []string{"example.com", "*.corp.example"}, "1m0s", "/home/u/chrome"})
+	shown, _ := c.Get("sandbox")
+	wantEqual(t, shown, "off")
+	wantEqual(t, mustLoad(t, "sandbox: off", "NIGHTSHIFT_SANDBOX=on").SandboxOff, false)
 }

@@ -112,3 +112,11 @@ func (e environment) command(written string) (string, error) {
 	}
 	return e.absolutePath(written)
 }
+
+// optionalCommand is [environment.command], or "" for no choice.
+func (e environment) optionalCommand(written string) (string, error) {
+	if strings.TrimSpace(written) == "" {
+		return "", nil
+	}
+	return e.command(written)
+}

@@ -84,7 +84,7 @@ func (l *loader) readUnknown(at cursor, k *key, e entry) {
 	case strings.Contains(written, noBreakSpace):
 		message = noBreakSpaceProblem
 	case len(l.problems) < maxShown: // a suggestion is costly, and later ones are not shown
-		message = k.unknown(at.path, written)
+		message = k.unknown(blankSchema("NAME", nil), at.path, written)
 	}
 	l.reject(at.down("", written), e.key, "%s", message)
 }

@@ -36,7 +36,7 @@ func defaults(path string, env environment) *Config {
 			IdleMinutes: 60,
 			Morning:     TimeOfDay{Hour: 8},
 		},
-		Run:    Run{TimeoutS: 600, StallS: 300, Parallel: 3},
+		Run:    Run{TimeoutS: 600, WriteTimeoutS: 3600, StallS: 300, Parallel: 3},
 		Budget: Budget{MaxTurnsPerDay: 300},
 		Review: Review{SliceKB: 80, Refute: true},
 		Digest: Digest{Dir: filepath.Join(filepath.Dir(path), "reports")},
@@ -74,6 +74,7 @@ func (c *Config) schema(env environment) *key {
 		),
 		section("run",
 			scalar("timeout_s", &c.Run.TimeoutS, wholeNumber(1, unbounded)),
+			scalar("write_timeout_s", &c.Run.WriteTimeoutS, wholeNumber(1, unbounded)),
 			scalar("stall_s", &c.Run.StallS, wholeNumber(1, unbounded)),
 			scalar("parallel", &c.Run.Parallel, wholeNumber(1, 64)),
 		),
@@ -88,6 +89,9 @@ func (c *Config) schema(env environment) *key {
 			scalar("refute", &c.Review.Refute, boolean),
 		),
 		section("digest", folder("dir", &c.Digest.Dir, env)),
+		offSwitch("sandbox", &c.SandboxOff),
+		list("sandbox_domains", &c.SandboxDomains, domain),
+		section("browser", scalar("binary", &c.Browser.Binary, env.optionalCommand)),
 		scalar(keyDatabase, &c.Database, databaseURL),
 	)
 }

@@ -8,8 +8,8 @@ import (
 	"nightshift/internal/text"
 )
 
-// unknown explains that section k, found at path, has no such key as written.
-func (k *key) unknown(path []string, written string) string {
+// unknown explains that section k, found at path in schema, has no such key as written.
+func (k *key) unknown(schema *key, path []string, written string) string {
 	switch {
 	case isProjects(path):
 		return "unknown project; " + suggest(written, namesOf(k.keys))
@@ -22,7 +22,7 @@ func (k *key) unknown(path []string, written string) string {
 	if slices.Equal(path, []string{keyAgents}) {
 		noun = "agent"
 	}
-	near, elsewhere := k.nearest(written), misplaced(path, written)
+	near, elsewhere := k.nearest(written), schema.misplaced(path, written)
 	switch {
 	case near != "" && strings.HasSuffix("."+elsewhere, "."+written):
 		return fmt.Sprintf("unknown %s; did you mean %s, or %s?", noun, near, elsewhere)
@@ -47,18 +47,18 @@ func (k *key) nearest(written string) string {
 	return text.Nearest(written, names)
 }
 
-// misplaced is the dotted path of the key anywhere in the schema that written most likely means,
+// misplaced is the dotted path of the key anywhere below k that written most likely means,
 // or "". A key below path wins over an equally likely one elsewhere.
-func misplaced(path []string, written string) string {
+func (k *key) misplaced(path []string, written string) string {
 	here := strings.Join(path, ".") + "."
 	var names []string
 	paths := map[string]string{}
-	for dotted, k := range blankSchema("NAME", nil).all() {
+	for dotted, below := range k.all() {
 		if dotted == written {
 			return dotted
 		}
-		if known, ok := paths[k.name]; !ok || !strings.HasPrefix(known, here) && strings.HasPrefix(dotted, here) {
-			names, paths[k.name] = append(names, k.name), dotted
+		if known, ok := paths[below.name]; !ok || !strings.HasPrefix(known, here) && strings.HasPrefix(dotted, here) {
+			names, paths[below.name] = append(names, below.name), dotted
 		}
 	}
 	return paths[text.Nearest(written, names)]

@@ -96,6 +96,17 @@ func glob(written string) (string, error) {
 	return pattern, nil
 }
 
+// domain reads "host", or "*.host" for every host under it.
+func domain(written string) (string, error) {
+	name := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(written)), ".")
+	for label := range strings.SplitSeq(strings.TrimPrefix(name, "*."), ".") {
+		if label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+			return "", fmt.Errorf("%s is not a host name; write example.com or *.example.com, with no scheme, port or path", quote(written))
+		}
+	}
+	return name, nil
+}
+
 // databaseURL never repeats what it read, which may hold a password.
 func databaseURL(written string) (string, error) {
 	written = strings.TrimSpace(written)
