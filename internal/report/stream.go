@@ -60,6 +60,8 @@ func (s *Stream) Event(job store.Job, event agent.Event) {
 			s.line(Activity, job, red, event.Failure.Message)
 		} else if len(event.Structured) > 0 {
 			s.line(Everything, job, plain, string(event.Structured))
+		} else if json.Valid([]byte(event.Text)) { // a transcript does not say that Codex had a schema
+			s.line(Everything, job, plain, event.Text)
 		}
 	}
 }
