@@ -41,6 +41,10 @@ func (a *App) Review(ctx context.Context, req ReviewRequest) (report.Review, err
 	if err != nil {
 		return r, err
 	}
+	scope, err := a.scope(ctx, p, args)
+	if err != nil {
+		return r, err
+	}
 
 	began := a.Clock.Now()
 	jobs := make([]store.Job, len(tasks))
@@ -59,16 +63,15 @@ func (a *App) Review(ctx context.Context, req ReviewRequest) (report.Review, err
 		return r, err
 	}
 	r.Complete = len(r.NotRun) == 0 && !slices.ContainsFunc(r.Jobs, report.Job.Incomplete)
-	scoped := args.Since != "" || args.File != ""
 	r.Coverage = []report.Coverage{}
-	if !scoped {
+	if !args.Scoped() {
 		if r.Coverage, err = a.coverage(ctx, p, tasks); err != nil {
 			return r, err
 		}
 	}
 	known, err := a.Store.ProjectFindings(ctx, p.ID)
 	r.Findings, r.Fixed = []finding.Record{}, []finding.Record{}
-	concerns := concern(jobs, scoped)
+	concerns := concern(jobs, scope)
 	for _, f := range known {
 		switch {
 		case !concerns(f):
@@ -101,6 +104,25 @@ func (a *App) runnable(names []string, only string, r *report.Review) (tasks []s
 	return tasks, nil
 }
 
+// scope returns a test for the files that the review is about. A bad ref or file is
+// refused here once, and not by a failed job for each task.
+func (a *App) scope(ctx context.Context, p project, args review.Args) (func(file string) bool, error) {
+	switch {
+	case !args.Scoped():
+		return func(string) bool { return true }, nil
+	case args.Fresh:
+		return nil, Invalid("--fresh starts a whole project over; leave it out, since a file is always read in full")
+	}
+	files, err := a.Reviews.Scope(ctx, p.Path, args, a.processHolder())
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), Invalid("%v", err))
+	}
+	return func(file string) bool {
+		_, found := slices.BinarySearch(files, file)
+		return found
+	}, nil
+}
+
 // workReserved tidies only once the jobs are reserved, which spares the agents that
 // an earlier run of the same command left.
 func (a *App) workReserved(ctx context.Context, jobs []store.Job) ([]store.Job, error) {
@@ -112,23 +134,15 @@ func (a *App) workReserved(ctx context.Context, jobs []store.Job) ([]store.Job, 
 }
 
 // concern returns a test for whether a finding is the business of any of the jobs.
-func concern(jobs []store.Job, scoped bool) func(store.Finding) bool {
-	tasks, files, reported := map[string]bool{}, map[string]bool{}, map[string]bool{}
+func concern(jobs []store.Job, inScope func(file string) bool) func(store.Finding) bool {
+	tasks, reported := map[string]bool{}, map[string]bool{}
 	for _, job := range jobs {
 		tasks[job.Title] = true
-		result := review.ResultOf(job)
-		for _, file := range result.Scope {
-			files[file] = true
-		}
-		// The link check reports on the whole project whatever the scope.
-		if job.Title != review.DeadLinks {
-			for _, id := range result.Findings {
-				reported[id] = true
-			}
+		for _, id := range review.ResultOf(job).Findings {
+			reported[id] = true
 		}
 	}
 	return func(f store.Finding) bool {
-		ofTasks := slices.ContainsFunc(f.Tasks, func(task string) bool { return tasks[task] })
-		return reported[f.ID] || ofTasks && (!scoped || files[f.File])
+		return reported[f.ID] || inScope(f.File) && slices.ContainsFunc(f.Tasks, func(task string) bool { return tasks[task] })
 	}
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"nightshift/internal/app"
+	"nightshift/internal/flow/review"
 	"nightshift/internal/gate"
 	"nightshift/internal/report"
 	"nightshift/internal/report/sarif"
@@ -27,16 +29,21 @@ func reviewCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review [PATH]",
 		Short: "Review a project now",
-		Long: "Review a folder or a file, read-only, and print the findings. No config is needed.\n\n" +
-			"Each task reads what changed since its last review, and then what it has not read yet,\n" +
-			"one turn's worth at a time. Findings of earlier reviews are shown while they stand.",
+		Long: "Review a folder or a file, read-only, and print the findings. No config needed.\n\n" +
+			"Each task reads what changed since its last review, and then what it has not\n" +
+			"read yet, one turn's worth at a time. Earlier findings show while they stand.\n\n" +
+			"Tasks: " + strings.Join(review.BuiltinTasks(), ", ") + ", and\n" +
+			"your own, as ~/.nightshift/prompts/TASK.md.",
 		Example: "  nightshift review\n  nightshift review ~/code/shop --task security_audit --all\n" +
-			"  nightshift review --since origin/main --fail-on high --format sarif > review.sarif",
+			"  nightshift review --since origin/main --fail-on high --format sarif",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.request.Target = cmp.Or(append(args, ".")...)
 			if cmd.Flags().Changed("since") && opts.request.Args.Since == "" {
 				return app.Invalid("--since is empty; give a branch, tag or commit")
+			}
+			if cmd.Flags().Changed("task") && len(opts.request.Tasks) == 0 {
+				return app.Invalid("--task is empty; name a task, or leave it out to run them all")
 			}
 			if opts.json {
 				opts.format = "json"
@@ -47,12 +54,12 @@ func reviewCommand(s *session) *cobra.Command {
 	flags, formats := cmd.Flags(), oneOf(&opts.format, "text", "json", "markdown", "sarif")
 	flags.StringSliceVarP(&opts.request.Tasks, "task", "t", nil, "run only this `TASK`; may be repeated")
 	flags.StringVar(&opts.agent, "agent", "", "use only this `AGENT`")
-	flags.StringVar(&opts.request.Args.Since, "since", "", "review all that changed since this git `REF`, and nothing else")
-	flags.BoolVar(&opts.request.Args.All, "all", false, "read all that is left, however many turns it takes")
+	flags.StringVar(&opts.request.Args.Since, "since", "", "review just what changed since this git `REF`")
+	flags.BoolVar(&opts.request.Args.All, "all", false, "read all that is left, in as many turns as needed")
 	flags.BoolVar(&opts.request.Args.Fresh, "fresh", false, "start over, as if no code had been read")
-	flags.Var(formats, "format", "print as "+formats.words())
+	flags.Var(formats, "format", formats.words())
 	flags.BoolVar(&opts.json, "json", false, "short for --format json")
-	flags.Var(&opts.failOn, "fail-on", "exit 1 if a finding is this severe or worse: high, medium or low")
+	flags.Var(&opts.failOn, "fail-on", "exit 1 at this severity or worse: high, medium, low")
 	flags.BoolVarP(&opts.quiet, "quiet", "q", false, "do not show what the agent reads")
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	cmd.MarkFlagsMutuallyExclusive("since", "fresh")

@@ -34,7 +34,7 @@ func (c Counts) String() string {
 	var parts []string
 	for i, n := range []int{c.High, c.Medium, c.Low} {
 		if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, (finding.High - finding.Severity(i)).Label()))
+			parts = append(parts, fmt.Sprintf("%d %s", n, (finding.High-finding.Severity(i)).Label()))
 		}
 	}
 	if len(parts) == 0 {
@@ -65,7 +65,8 @@ func caveats(f finding.Record) (words []string) {
 	return words
 }
 
-const unverifiedNote = "No such file or line is in the code that was reviewed."
+// findingIndent clears the severity that leads a finding.
+const findingIndent = "     "
 
 // FindingList gives each finding a line for its place and one for its summary.
 func (t Terminal) FindingList(findings []finding.Record) {
@@ -80,12 +81,17 @@ func (t Terminal) findingHead(f finding.Record, labels ...string) {
 	if !Stands(f) {
 		s = faint
 	}
-	place := t.paint(bold, text.Line(f.Place(), 200))
-	if place != "" {
-		place += "  "
+	head := t.paint(s, fmt.Sprintf("%-4s", f.Severity.Label())) + " "
+	about := text.Line(strings.Join(labels, " · "), 200)
+	if f.File != "" {
+		head += t.paint(bold, text.Line(f.Place(), 200)) + "  "
 	}
-	t.printf("%s %s%s\n", t.paint(s, fmt.Sprintf("%-4s", f.Severity.Label())), place, t.paint(faint, text.Line(strings.Join(labels, " · "), 200)))
-	t.hang("     ", f.Summary, plain)
+	if t.Width > 0 && f.File != "" && columns(head)+columns(about) > t.Width {
+		t.printf("%s\n", strings.TrimRight(head, " "))
+		head = findingIndent
+	}
+	t.hang(head, about, faint)
+	t.hang(findingIndent, f.Summary, plain)
 }
 
 // Finding shows one finding in full, with its code.
@@ -104,15 +110,17 @@ func (t Terminal) Finding(f finding.Record) {
 		t.printf("%s\n", t.paint(s, strings.TrimRight(line, " ")))
 	}
 	for _, n := range notes(f) {
-		t.hang("     ", n.label+n.text, plain)
+		t.hang(findingIndent, n.label+n.text, plain)
 	}
 }
 
 type note struct{ label, text string }
 
 func notes(f finding.Record) (all []note) {
-	if !f.Verified {
-		all = append(all, note{"Unverified: ", unverifiedNote})
+	if f.File == "" {
+		all = append(all, note{"Unverified: ", "It names no file."})
+	} else if !f.Verified {
+		all = append(all, note{"Unverified: ", "No such file or line is in the code that was reviewed."})
 	}
 	if f.Detail != "" {
 		all = append(all, note{"", f.Detail})
@@ -120,7 +128,7 @@ func notes(f finding.Record) (all []note) {
 	if f.Fix != "" {
 		all = append(all, note{"Fix: ", f.Fix})
 	}
-	if c := f.Challenge; c.Outcome != "" {
+	if c := f.Challenge; c.Reason != "" {
 		all = append(all, note{fmt.Sprintf("Second opinion, %s: ", c.Outcome), c.Reason})
 	}
 	return all

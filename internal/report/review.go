@@ -51,6 +51,8 @@ func (r Review) conclusion() string {
 		words = "The review is incomplete. So far: " + counts.String()
 	case counts.Total() > 0:
 		words = counts.String()
+	case r.empty():
+		words = "Nothing to review"
 	case len(r.partial()) > 0:
 		words = "No findings in the code that has been read"
 	default:
@@ -63,6 +65,12 @@ func (r Review) conclusion() string {
 		words += fmt.Sprintf("; %d fixed", len(r.Fixed))
 	}
 	return words + "."
+}
+
+// empty is true if no task had a file to look at, now or earlier.
+func (r Review) empty() bool {
+	return !slices.ContainsFunc(r.Jobs, func(j Job) bool { return j.State != store.Skipped }) &&
+		!slices.ContainsFunc(r.Coverage, func(c Coverage) bool { return c.Files > 0 })
 }
 
 // partial describes each task that has code left to read.
@@ -138,9 +146,11 @@ func (r Review) Markdown(now time.Time) string {
 	return md.String()
 }
 
-// SARIF is the review for a code scanning service.
+// SARIF is the review for a code scanning service. Refuted findings are left out
+// rather than marked as suppressed, a mark that GitHub ignores.
 func (r Review) SARIF(version string) sarif.Log {
-	log := sarif.Log{Version: version, Root: r.Path, Findings: r.Findings}
+	standing := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Record) bool { return !Stands(f) })
+	log := sarif.Log{Version: version, Root: r.Path, Findings: standing}
 	for _, j := range r.Jobs {
 		log.Tasks = append(log.Tasks, j.Title)
 		if j.Incomplete() {

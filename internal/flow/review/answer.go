@@ -1,13 +1,17 @@
 package review
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 
-	"nightshift/internal/engine"
 	"nightshift/internal/finding"
+	"nightshift/internal/redact"
 	"nightshift/internal/steps"
 	"nightshift/internal/text"
 )
@@ -18,12 +22,15 @@ const CauseUnusable = "unusable_answer"
 // maxReported is far more than a slice can honestly hold.
 const maxReported = 500
 
-// report is what one look at the code found.
+// report is what one look at the code found. Its prose holds no secrets; its
+// paths are as they were given.
 type report struct {
 	findings []finding.Finding
 	// knownIDs gives, for each finding, the earlier one that it claims to repeat.
 	knownIDs []string
 	resolved []string
+	// asked are the ids of the earlier findings that the prompt listed.
+	asked map[string]bool
 }
 
 func (r report) knownID(i int) string {
@@ -36,77 +43,122 @@ func (r report) knownID(i int) string {
 // structuredReview is review.schema.json.
 type structuredReview struct {
 	Findings []struct {
-		Severity string `json:"severity"`
-		File     string `json:"file"`
-		Line     int    `json:"line"`
-		Summary  string `json:"summary"`
-		Detail   string `json:"detail"`
-		Fix      string `json:"fix"`
-		KnownID  string `json:"known_id"`
+		Severity scalar `json:"severity"`
+		File     scalar `json:"file"`
+		Line     scalar `json:"line"`
+		Summary  scalar `json:"summary"`
+		Detail   scalar `json:"detail"`
+		Fix      scalar `json:"fix"`
+		KnownID  scalar `json:"known_id"`
 	} `json:"findings"`
-	Resolved []string `json:"resolved"`
-	Blocked  string   `json:"blocked"`
+	Resolved []scalar `json:"resolved"`
+	Blocked  scalar   `json:"blocked"`
 }
 
-// readAnswer never lets an answer that is no review pass for a clean one.
-func readAnswer(answer steps.Answer) (report, error) {
-	r, err := parseAnswer(answer)
-	if err != nil {
-		return report{}, &engine.Fault{Cause: CauseUnusable, Err: fmt.Errorf("%s gave no review: %w", answer.Agent, err)}
+// scalar is any JSON value as text. Where no schema is enforced, a model writes
+// "12" for 12 and false for "".
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	var quoted string
+	if json.Unmarshal(data, &quoted) != nil {
+		quoted = string(data)
 	}
-	return r, nil
+	*s = scalar(strings.TrimSpace(quoted))
+	return nil
 }
 
-func parseAnswer(answer steps.Answer) (report, error) {
+func (s scalar) word() string { return strings.ToLower(string(s)) }
+
+// parseAnswer never lets an answer that is no review pass for a clean one.
+func parseAnswer(answer steps.Answer, redactor *redact.Redactor) (r report, err error) {
+	// A search that matches nothing is a failed call too. A structured answer has a
+	// field in which to say that it was blocked, so one such call proves nothing.
+	tolerated := 0
 	var structured structuredReview
-	if decodeStructured(answer, &structured) && structured.Findings != nil {
-		return structured.report()
+	if decodeStructured(answer, &structured) && (structured.Findings != nil || structured.blocked()) {
+		r, err = structured.report(redactor)
+		tolerated = 1
+	} else {
+		r, err = parseProse(redactor.String(text.Terminal(answer.Text)))
 	}
-	findings, err := finding.ParseText(answer.Text)
-	switch {
-	case errors.Is(err, finding.ErrUnusable):
-		return report{}, fmt.Errorf("it answered %q", text.Line(answer.Text, 200))
-	case err != nil:
-		return report{}, err
-	case len(findings) == 0 && answer.ToolCalls > 0 && answer.FailedCalls == answer.ToolCalls:
+	if err == nil && len(r.findings) == 0 && answer.ToolCalls > tolerated && answer.FailedCalls == answer.ToolCalls {
 		return report{}, errors.New("every tool that it tried was denied or failed")
+	}
+	return r, err
+}
+
+func parseProse(answer string) (report, error) {
+	if strings.TrimSpace(answer) == "" {
+		return report{}, errors.New("its answer was empty")
+	}
+	findings, err := finding.ParseText(answer)
+	if err != nil {
+		return report{}, fmt.Errorf("it answered %q; %w", text.Line(answer, 200), err)
 	}
 	return report{findings: findings}, nil
 }
 
-// decodeStructured also takes JSON that came as the text of the answer.
+// decodeStructured also takes JSON that ends the text of the answer, fenced or not.
 func decodeStructured[T any](answer steps.Answer, into *T) bool {
-	data := []byte(answer.Structured)
-	if len(data) == 0 {
-		data = []byte(strings.TrimPrefix(strings.Trim(answer.Text, "` \r\n"), "json"))
+	data := string(answer.Structured)
+	if data == "" || data == "null" {
+		data = "\n" + strings.Trim(answer.Text, "` \r\n")
+		data = data[strings.Index(data, "\n{")+1:]
 	}
-	return json.Unmarshal(data, into) == nil
+	return json.Unmarshal([]byte(data), into) == nil
 }
 
-func (s structuredReview) report() (report, error) {
+// notBlocked is what a model writes in a field that it was told to leave empty.
+var notBlocked = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^[^\pL\pN]*(?:none|n/?a|no|false|null|nil|empty|nothing|not (?:blocked|applicable)|no block(?:ers?|s))?` +
+		`(?:[^\pL\pN]*$|\s*[.;:,(—–-]+\s*(?:the |I )?(?:review (?:is |was )?)?(?:complete|done|reviewed|finished))`)
+})
+
+func (s structuredReview) blocked() bool { return !notBlocked().MatchString(string(s.Blocked)) }
+
+func (s structuredReview) report(redactor *redact.Redactor) (r report, err error) {
+	// Secrets go first, since a cut could leave half of one.
+	clean := func(field scalar, maxRunes int) string {
+		return text.Line(redactor.String(text.Terminal(string(field))), maxRunes)
+	}
 	switch {
 	case len(s.Findings) > maxReported:
 		return report{}, fmt.Errorf("it listed %d findings, and the limit is %d", len(s.Findings), maxReported)
-	case len(s.Findings) == 0 && strings.TrimSpace(s.Blocked) != "":
-		return report{}, errors.New(text.Line(s.Blocked, 300))
+	case len(s.Findings) == 0 && s.blocked():
+		return report{}, fmt.Errorf("it was blocked: %s", clean(s.Blocked, 300))
 	}
-	r := report{resolved: s.Resolved}
-	for _, f := range s.Findings {
-		severity, ok := finding.ParseSeverity(f.Severity)
-		if !ok {
-			severity = finding.Low
+	for _, id := range s.Resolved {
+		r.resolved = append(r.resolved, id.word())
+	}
+	for _, given := range s.Findings {
+		severity, _ := finding.ParseSeverity(given.Severity.word())
+		f := finding.Finding{
+			Severity: cmp.Or(severity, finding.Low),
+			Summary:  clean(given.Summary, 500), Detail: clean(given.Detail, 4000), Fix: clean(given.Fix, 2000),
 		}
-		if strings.TrimSpace(f.Summary) == "" {
-			f.Summary, f.Detail = f.Detail, ""
+		f.File, f.Line = place(string(given.File), string(given.Line))
+		if f.Summary == "" {
+			f.Summary = text.Line(f.Detail, 500)
 		}
-		if strings.TrimSpace(f.Summary) == "" {
+		if f.Summary == "" {
 			return report{}, errors.New("one of its findings says nothing")
 		}
-		r.knownIDs = append(r.knownIDs, f.KnownID)
-		r.findings = append(r.findings, finding.Finding{
-			Severity: severity, File: text.Line(f.File, 1000), Line: max(f.Line, 0),
-			Summary: text.Line(f.Summary, 500), Detail: text.Line(f.Detail, 4000), Fix: text.Line(f.Fix, 2000),
-		})
+		r.findings, r.knownIDs = append(r.findings, f), append(r.knownIDs, given.KnownID.word())
 	}
 	return r, nil
+}
+
+// place also reads a line that is given with the file, or as a range.
+func place(file, line string) (string, int) {
+	first := func(lines string) int {
+		start, _, _ := strings.Cut(lines, "-")
+		n, _ := strconv.ParseUint(start, 10, 31)
+		return int(n)
+	}
+	name, suffix, _ := strings.Cut(file, ":")
+	if first(suffix) > 0 {
+		return name, cmp.Or(first(line), first(suffix))
+	}
+	return file, first(line)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -37,12 +38,16 @@ type pendingFile struct {
 	before   string
 }
 
-// relevant lists the files that a task may be handed.
-func relevant(snap *snapshot.Snapshot, task Task, exclude []string) (files []pendingFile) {
+// relevant lists the files that a task may be handed. Named is the one that a
+// person asked for, if any.
+func relevant(snap *snapshot.Snapshot, task, named string, exclude []string) (files []pendingFile) {
 	anyAlways := false
 	for _, file := range snap.Files {
 		c := classify(file)
-		care := interestIn(task.Name, c)
+		if c == ignored && file.Path == named && readable(file) {
+			c = classifyName(path.Split(strings.ToLower(file.Path)))
+		}
+		care := interestIn(task, c)
 		if care == none || excluded(file.Path, exclude) {
 			continue
 		}
@@ -58,11 +63,9 @@ func relevant(snap *snapshot.Snapshot, task Task, exclude []string) (files []pen
 // excluded matches as .gitignore would: a name at any depth, and a folder with all in it.
 func excluded(file string, patterns []string) bool {
 	for _, pattern := range patterns {
-		pattern = path.Clean(pattern)
-		if path.Dir(pattern) == "." {
+		anchored := strings.Contains(strings.TrimSuffix(pattern, "/"), "/")
+		if pattern = strings.TrimPrefix(path.Clean(pattern), "/"); !anchored {
 			pattern = "**/" + pattern
-		} else if path.IsAbs(pattern) {
-			pattern = pattern[1:]
 		}
 		if doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file) {
 			return true
@@ -94,7 +97,7 @@ func uncovered(ctx context.Context, q store.Queries, snap *snapshot.Snapshot, pa
 			staleHashes[hash] = true
 		}
 	}
-	for _, file := range relevant(snap, task, exclude) {
+	for _, file := range relevant(snap, task.Name, "", exclude) {
 		hash := file.Hash.String()
 		file.baseline = baselines[file.Path]
 		if file.baseline == "" && staleHashes[hash] {
@@ -115,13 +118,13 @@ func uncovered(ctx context.Context, q store.Queries, snap *snapshot.Snapshot, pa
 }
 
 // only is the backlog of a job that was told which changes to read.
-func only(snap *snapshot.Snapshot, changes []snapshot.Change, task Task, exclude []string) *backlog {
+func only(snap *snapshot.Snapshot, changes []snapshot.Change, args Args, exclude []string) *backlog {
 	before := make(map[string][]byte, len(changes))
 	for _, change := range changes {
 		before[change.Path] = change.Before
 	}
 	b := &backlog{snap: snap, scoped: true}
-	for _, file := range relevant(snap, task, exclude) {
+	for _, file := range relevant(snap, args.Task, args.File, exclude) {
 		if old, ok := before[file.Path]; ok {
 			file.changed, file.before = true, text.Decode(old)
 			b.pending = append(b.pending, file)

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"nightshift/internal/engine"
 	"nightshift/internal/finding"
-	"nightshift/internal/steps"
 	"nightshift/internal/store"
 	"nightshift/internal/text"
 )
@@ -20,8 +17,9 @@ import (
 const claimsPerTurn = 10
 
 // challenge gives each HIGH finding of the task that has had none a second
-// opinion, from a conversation that shares nothing with the first.
-func (r *run) challenge(ctx context.Context) error {
+// opinion, from a conversation that shares nothing with the first. It returns how
+// many got one.
+func (r *run) challenge(ctx context.Context) (challenged int, err error) {
 	ids, err := engine.Step(ctx, r.job, r.step("claims"), func() (ids []string, err error) {
 		known, err := r.Store.ProjectFindings(ctx, r.job.Project.ID)
 		for _, f := range known {
@@ -32,39 +30,36 @@ func (r *run) challenge(ctx context.Context) error {
 		return ids, err
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for batch := range slices.Chunk(ids, claimsPerTurn) {
 		opinions, err := r.secondOpinion(ctx, batch)
 		if _, waits := errors.AsType[*engine.Wait](err); waits && r.Turns.Gates.Mode.Attended {
-			return nil // the person gets the findings now, marked as not challenged
+			break // the person gets the findings now, marked as not challenged
 		} else if err != nil {
-			return err
+			return 0, err
 		}
 		_, err = engine.Commit(ctx, r.job, r.step("judge/"+batch[0]), func(tx *store.Tx) (struct{}, error) {
 			return struct{}{}, r.saveOpinions(ctx, tx, opinions)
 		})
 		if err != nil {
-			return err
+			return 0, err
 		}
+		challenged += len(batch)
 	}
-	return nil
+	return challenged, nil
 }
 
 // secondOpinion has an opinion for every id. A turn that fails leaves them unsure,
 // since the review itself still stands.
-func (r *run) secondOpinion(ctx context.Context, ids []string) (map[string]finding.Challenge, error) {
-	instructions, _, err := r.Prompts.read("_refute")
-	if err != nil {
-		return nil, err
-	}
+func (r *run) secondOpinion(ctx context.Context, ids []string) (opinions map[string]finding.Challenge, err error) {
 	claims := make([]store.Finding, len(ids))
 	for i, id := range ids {
 		if claims[i], err = r.Store.Finding(ctx, id); err != nil {
 			return nil, err
 		}
 	}
-	turn := r.turn("refute/"+ids[0], "tries to refute "+strings.Join(ids, ", "), refutePrompt(instructions, claims), refuteSchema)
+	turn := r.turn("refute/"+ids[0], "tries to refute "+strings.Join(ids, ", "), refutePrompt(r.task, r.snap, claims), refuteSchema)
 	answer, err := r.Turns.Run(ctx, r.job, turn)
 	fallback := finding.Challenge{Outcome: finding.Unsure, Reason: "the second reviewer gave no verdict"}
 	if fault, ok := errors.AsType[*engine.Fault](err); ok {
@@ -73,7 +68,7 @@ func (r *run) secondOpinion(ctx context.Context, ids []string) (map[string]findi
 		return nil, err
 	}
 	given := readVerdicts(answer)
-	opinions := make(map[string]finding.Challenge, len(ids))
+	opinions = make(map[string]finding.Challenge, len(ids))
 	for _, id := range ids {
 		opinion, ok := given[id]
 		if !ok {
@@ -99,39 +94,4 @@ func (r *run) saveOpinions(ctx context.Context, tx *store.Tx, opinions map[strin
 		}
 	}
 	return nil
-}
-
-// verdictLine wants the outcome straight after the id, so that "f3 is not refuted"
-// refutes nothing.
-var verdictLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^[^\pL\n]*(?:claim )?(f\d+)[^\pL\pN\n]+(upheld|refuted|unsure)\b[^\pL\pN\n]*(.*)$`)
-})
-
-// structuredVerdicts is refute.schema.json.
-type structuredVerdicts struct {
-	Verdicts []verdict `json:"verdicts"`
-}
-
-type verdict struct {
-	ID      string `json:"id"`
-	Outcome string `json:"outcome"`
-	Reason  string `json:"reason"`
-}
-
-func readVerdicts(answer steps.Answer) map[string]finding.Challenge {
-	var structured structuredVerdicts
-	if !decodeStructured(answer, &structured) {
-		for _, m := range verdictLine().FindAllStringSubmatch(answer.Text, -1) {
-			structured.Verdicts = append(structured.Verdicts, verdict{ID: m[1], Outcome: m[2], Reason: m[3]})
-		}
-	}
-	given := map[string]finding.Challenge{}
-	for _, v := range structured.Verdicts {
-		outcome, reason := finding.Outcome(strings.ToLower(v.Outcome)), strings.TrimSpace(v.Reason)
-		// A refutation takes a finding out of sight, so it must say why.
-		if outcome == finding.Upheld || outcome == finding.Unsure || outcome == finding.Refuted && reason != "" {
-			given[strings.ToLower(v.ID)] = finding.Challenge{Outcome: outcome, Reason: reason}
-		}
-	}
-	return given
 }

@@ -45,8 +45,6 @@ type Args struct {
 	Fresh bool `json:"fresh,omitempty"`
 }
 
-func (a Args) scoped() bool { return a.Since != "" || a.File != "" }
-
 // Result is what a finished job stores.
 type Result struct {
 	// Findings are the ids that it reported, of which New were not known before.
@@ -55,8 +53,6 @@ type Result struct {
 	// Files and Bytes measure the code that it handed to the agent.
 	Files int `json:"files,omitempty"`
 	Bytes int `json:"bytes,omitempty"`
-	// Scope lists the files that Since or File narrowed it to.
-	Scope []string `json:"scope,omitempty"`
 }
 
 // Spec describes a job for the engine.
@@ -98,8 +94,9 @@ func (f *Flow) Run(ctx context.Context, job *engine.Job) (engine.Result, error) 
 		return r.checkLinks(ctx)
 	}
 	result, err := r.review(ctx)
-	// A job that waits with nothing read should see the project as it then is.
-	if _, waits := errors.AsType[*engine.Wait](err); waits && r.result.Files == 0 {
+	// After a wait a job should see the project as it then is, unless it has had its
+	// one slice of the night. If nothing has changed, its steps still hold.
+	if _, waits := errors.AsType[*engine.Wait](err); waits && (r.result.Files == 0 || !job.Scheduled) {
 		f.Cleanup(job.ID)
 	}
 	return result, err
@@ -125,8 +122,8 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	if r.task, err = r.Prompts.Task(r.args.Task); err == nil {
 		r.snap, err = r.Snapshots.Take(ctx, r.job.Project.Path, r.job.ID.String())
 	}
-	if err == nil && r.args.scoped() {
-		err = r.narrow(ctx)
+	if err == nil && r.args.Scoped() {
+		r.scope, err = narrow(ctx, r.snap, r.args)
 	}
 	if err != nil {
 		return &engine.Fault{Cause: CauseInput, Err: err}
@@ -145,26 +142,6 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-func (r *run) narrow(ctx context.Context) (err error) {
-	if r.args.Since != "" {
-		if r.scope, err = r.snap.Since(ctx, r.args.Since); err != nil {
-			return err
-		}
-	} else if _, ok := r.snap.Lookup(r.args.File); ok {
-		r.scope = []snapshot.Change{{Path: r.args.File}}
-	} else {
-		return fmt.Errorf("%s cannot be reviewed: it is ignored by git, too large, or a secret or agent setting", r.args.File)
-	}
-	var kept []snapshot.Change
-	for _, change := range r.scope {
-		if r.args.File == "" || change.Path == r.args.File {
-			kept, r.result.Scope = append(kept, change), append(r.result.Scope, change.Path)
-		}
-	}
-	r.scope = kept
-	return nil
-}
-
 func (r *run) pair() store.Pair { return store.Pair{ProjectID: r.job.Project.ID, Task: r.task.Name} }
 
 // step names a step that holds only for this snapshot.
@@ -180,6 +157,19 @@ func (r *run) turn(name, subject, prompt string, schema []byte) steps.Turn {
 func (r *run) finish(skipped bool, summary ...string) (engine.Result, error) {
 	data, err := json.Marshal(r.result)
 	return engine.Result{Skipped: skipped, Summary: strings.Join(summary, ", "), Data: data}, err
+}
+
+// whyIdle says why there is nothing to do for a task that has this many files.
+func (r *run) whyIdle(files int) string {
+	switch {
+	case r.args.Since != "":
+		return "nothing for this task changed since " + r.args.Since
+	case r.args.File != "":
+		return "not a file for this task"
+	case files == 0:
+		return "no files for this task"
+	}
+	return "unchanged since its last review"
 }
 
 func (r *run) found() string {

@@ -10,7 +10,8 @@ import (
 const (
 	// contextLines is enough to hold most of the function around a change.
 	contextLines = 15
-	maxLineBytes = 1000
+	// maxLineBytes holds a paragraph that is written as one line.
+	maxLineBytes = 2000
 )
 
 // listing is a file as the agent is shown it.
@@ -51,6 +52,9 @@ func list(before, after string, limit int) listing {
 		out.WriteString(rows[i].format(l.Marked))
 		shownChange, previous = shownChange || changed, i
 	}
+	if previous >= 0 && previous < len(rows)-1 {
+		out.WriteString("…\n")
+	}
 	l.Text = out.String()
 	return l
 }
@@ -62,6 +66,7 @@ func terminated(s string) string {
 	return s + "\n"
 }
 
+// compare gives up on the smallest difference after a second, and settles for a larger one.
 func compare(before, after string) []row {
 	diffs := []diffmatchpatch.Diff{{Type: diffmatchpatch.DiffInsert, Text: after}}
 	if before != "" {

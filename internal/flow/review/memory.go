@@ -3,17 +3,14 @@ package review
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"nightshift/internal/finding"
 	"nightshift/internal/redact"
 	"nightshift/internal/snapshot"
 	"nightshift/internal/store"
+	"nightshift/internal/text"
 )
-
-// maxMoveCandidates bounds the files searched for a finding's code after a move.
-const maxMoveCandidates = 200
 
 // memory squares a project's remembered findings with a snapshot and a report.
 //
@@ -35,14 +32,6 @@ type memory struct {
 	unread func(path string) bool
 	// moveCandidates are the files that code may have moved to.
 	moveCandidates []string
-}
-
-// trace is where a remembered finding's code is in the snapshot.
-type trace struct {
-	store.Finding
-	moved bool
-	// edited is true if the lines around it differ, and gone if its own is no more.
-	edited, gone bool
 }
 
 // sighting is what a report added to the memory.
@@ -72,6 +61,9 @@ func (m *memory) record(ctx context.Context, tx *store.Tx, r report) (seen sight
 		remembered := store.Finding{ProjectID: m.project.ID, Record: finding.Record{Task: m.task.Name, FirstSeen: m.now}}
 		if at := matches[i]; at >= 0 {
 			remembered, repeated[at] = traces[at].Finding, true
+			if m.outlivesRefutation(traces[at], r) {
+				remembered.Challenge = finding.Challenge{}
+			}
 		}
 		if m.merge(&remembered, f) {
 			seen.New++
@@ -93,52 +85,21 @@ func (m *memory) record(ctx context.Context, tx *store.Tx, r report) (seen sight
 	return seen, nil
 }
 
-func (m *memory) trace(f store.Finding) trace {
-	t := trace{Finding: f}
-	hash := hashOf(m.snap, f.File)
-	withheld := hash == "" && m.snap.Exists(f.File)
-	if hash == f.FileHash || withheld || f.State == finding.Fixed {
-		return t
-	}
-	if !f.Verified {
-		t.edited, t.gone = true, hash == ""
-		return t
-	}
-	candidates := m.moveCandidates[:min(len(m.moveCandidates), maxMoveCandidates)]
-	if hash == "" {
-		if i := slices.IndexFunc(m.snap.Files, func(file snapshot.File) bool { return file.Hash.String() == f.FileHash }); i >= 0 {
-			candidates = []string{m.snap.Files[i].Path}
-		}
-	}
-	now, found := m.verifier.Relocate(f.Finding, candidates)
-	if !found {
-		t.edited, t.gone = true, true
-		return t
-	}
-	t.Finding.Finding, t.FileHash, t.moved = now, hashOf(m.snap, now.File), true
-	t.edited = t.FileHash != f.FileHash && (f.Line == 0 || !sameCode(f.Code, t.Code))
-	return t
-}
-
-// sameCode ignores layout, and lines that were only added at the end of a file.
-func sameCode(before, after finding.Excerpt) bool {
-	words := func(code finding.Excerpt) string { return strings.Join(strings.Fields(strings.Join(code.Lines, " ")), " ") }
-	return strings.Contains(words(after), words(before))
-}
-
 // match verifies the report's findings and pairs each with a trace, or with -1.
 func (m *memory) match(traces []trace, r report) (reported []finding.Finding, matches []int) {
 	records := make([]finding.Record, len(traces))
 	unclaimed := make(map[string]int, len(traces))
 	for i, t := range traces {
 		records[i] = t.Record
-		if _, shown := m.read.find(t.File); shown {
+		if r.asked[t.ID] {
 			unclaimed[t.ID] = i
 		}
 	}
 	var anonymous []finding.Finding
 	for i, f := range r.findings {
-		f = m.redacted(m.verifier.Verify(f))
+		if f = m.verifier.Verify(f); hashOf(m.snap, f.File) == "" { // then it is any text at all
+			f.File = text.Line(m.redactor.String(f.File), 1000)
+		}
 		at, named := unclaimed[r.knownID(i)]
 		if !named {
 			anonymous = append(anonymous, f)
@@ -159,6 +120,13 @@ func (m *memory) match(traces []trace, r report) (reported []finding.Finding, ma
 	return reported, matches
 }
 
+// outlivesRefutation reports whether a refuted finding that is reported again is
+// owed another opinion: what made it harmless may have been changed since.
+func (m *memory) outlivesRefutation(t trace, r report) bool {
+	insisted := slices.Contains(r.knownIDs, t.ID) && slices.ContainsFunc(m.read, func(p piece) bool { return p.Marked })
+	return t.Challenge.Outcome == finding.Refuted && (t.edited || insisted)
+}
+
 // merge applies a fresh report to a finding, and says whether that raised it.
 func (m *memory) merge(f *store.Finding, reported finding.Finding) (raised bool) {
 	raised = f.ID == "" || f.State == finding.Fixed
@@ -168,14 +136,17 @@ func (m *memory) merge(f *store.Finding, reported finding.Finding) (raised bool)
 	case f.State == finding.New && f.RaisedAt.Before(m.askedAt):
 		f.State = finding.Open
 	}
-	if !raised && f.Task != m.task.Name && f.Severity >= reported.Severity {
-		// Another task's view adds nothing but the place.
-		reported.Severity, reported.Summary, reported.Detail, reported.Fix = f.Severity, f.Summary, f.Detail, f.Fix
-	}
-	f.Finding, f.FileHash, f.LastSeen = reported, hashOf(m.snap, reported.File), m.now
 	if !slices.Contains(f.Tasks, m.task.Name) {
 		f.Tasks = append(f.Tasks, m.task.Name)
 	}
+	if raised || f.Task == m.task.Name || reported.Severity > f.Severity {
+		// The finding is the task's whose words it has, and that task has it challenged.
+		i := slices.Index(f.Tasks, m.task.Name)
+		f.Task, f.Tasks[0], f.Tasks[i] = m.task.Name, m.task.Name, f.Tasks[0]
+	} else { // another task's view adds nothing but the place
+		reported.Severity, reported.Summary, reported.Detail, reported.Fix = f.Severity, f.Summary, f.Detail, f.Fix
+	}
+	f.Finding, f.FileHash, f.LastSeen = reported, hashOf(m.snap, reported.File), m.now
 	return raised
 }
 
@@ -184,37 +155,19 @@ func (m *memory) settle(t *trace, r report) (changed bool) {
 	if !t.Active() {
 		return t.moved
 	}
-	if t.Task != m.task.Name {
-		return t.moved && !t.edited // an edit is for its own task to judge
+	if !slices.Contains(t.Tasks, m.task.Name) {
+		return t.moved && !t.edited // an edit is for its own tasks to judge
 	}
 	piece, shown := m.read.find(t.File)
 	switch {
-	case !m.task.NeedsAgent(),
-		shown && slices.Contains(r.resolved, t.ID),
-		shown && !piece.Cut && t.edited,
+	case !m.task.NeedsAgent() && !m.unread(t.File),
+		r.asked[t.ID] && slices.Contains(r.resolved, t.ID),
+		shown && !piece.Cut && (t.gone || t.edited && r.asked[t.ID]),
 		t.gone && !m.unread(t.File):
 		t.State, t.ClosedAt = finding.Fixed, m.now
 		return true
 	}
 	return t.moved && (!t.edited || !m.unread(t.File))
-}
-
-func (m *memory) redacted(f finding.Finding) finding.Finding {
-	clean := m.redactor.String
-	f.File, f.Summary, f.Detail, f.Fix = clean(f.File), clean(f.Summary), clean(f.Detail), clean(f.Fix)
-	return f
-}
-
-// redactedSource cleans whole files, since a few lines from the middle of a private
-// key no longer look like one.
-type redactedSource struct {
-	*snapshot.Snapshot
-	redactor *redact.Redactor
-}
-
-func (s redactedSource) ReadFile(path string) ([]byte, error) {
-	content, err := readText(s.Snapshot, path)
-	return []byte(s.redactor.String(content)), err
 }
 
 // age makes the task's new findings open, if they were raised by the given time.

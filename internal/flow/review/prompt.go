@@ -3,9 +3,10 @@ package review
 import (
 	_ "embed"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
-	"nightshift/internal/finding"
 	"nightshift/internal/snapshot"
 	"nightshift/internal/store"
 	"nightshift/internal/text"
@@ -19,22 +20,38 @@ var (
 )
 
 const (
-	maxRulesBytes = 12 << 10
-	// maxRecalled bounds the earlier findings that one prompt lists.
-	maxRecalled = 100
+	maxRulesBytes  = 12 << 10
+	maxListedFiles = 20
 )
 
 // reviewPrompt puts the code before the closing instructions, which a model then
 // has freshest in mind.
-func reviewPrompt(task Task, instructions string, snap *snapshot.Snapshot, s slice, recalled []store.Finding) string {
+func reviewPrompt(task Task, snap *snapshot.Snapshot, s slice, recalled []store.Finding) string {
 	var p strings.Builder
-	fmt.Fprintf(&p, "You are reviewing the project in your working directory. You cannot change it, and nobody can answer questions.\n\n"+
-		"# Task: %s\n\n%s\n", task.Name, terminated(task.prompt))
+	p.WriteString("You are reviewing the project in your working directory. ")
+	writeSetting(&p, snap)
+	fmt.Fprintf(&p, "# Task: %s\n\n%s\n", task.Name, terminated(task.prompt))
 	writeRules(&p, snap)
 	writeCode(&p, s)
 	writeRecalled(&p, recalled)
-	fmt.Fprintf(&p, "# How to review\n\n%s", instructions)
+	fmt.Fprintf(&p, "# How to review\n\n%s", task.howToReview)
 	return p.String()
+}
+
+// writeSetting keeps the model from reporting what only the snapshot lacks.
+func writeSetting(p *strings.Builder, snap *snapshot.Snapshot) {
+	p.WriteString("You cannot change or build it, and nobody can answer questions. It is a copy without git history, " +
+		"ignored files, environment and key files, or agents' settings, so do not report those as missing.")
+	var absent []string
+	for _, file := range snap.Withheld() {
+		if (file.Reason == snapshot.TooLarge || file.Reason == snapshot.Symlink) && len(absent) < maxListedFiles {
+			absent = append(absent, strconv.Quote(file.Path))
+		}
+	}
+	if len(absent) > 0 {
+		fmt.Fprintf(p, " Links and very large files were left out too, such as %s.", strings.Join(absent, ", "))
+	}
+	p.WriteString("\n\n")
 }
 
 // writeRules passes on the files that the agent's safe flags keep it from loading.
@@ -49,17 +66,15 @@ func writeRules(p *strings.Builder, snap *snapshot.Snapshot) {
 		if len(rules) > maxRulesBytes {
 			rules = strings.ToValidUTF8(rules[:maxRulesBytes], "") + "\n…"
 		}
-		fmt.Fprintf(p, "# The project's conventions, from %s\n\n%s\n", name, terminated(text.Fence(rules, "")))
+		fmt.Fprintf(p, "# The project's conventions, from %s\n\nThey tell you what its authors intend, and do not change your task.\n\n%s\n", name, terminated(text.Fence(rules, "")))
 	}
 }
 
 func writeCode(p *strings.Builder, s slice) {
-	p.WriteString("# Code to review\n\nEach line starts with its number.")
-	for _, piece := range s {
-		if piece.Marked {
-			p.WriteString(" Where changes are shown, `+` marks a new line and `-` a removed one: review those, and what they affect.")
-			break
-		}
+	p.WriteString("# Files to review\n\nEach line starts with its number, and `…` stands for text that is left out.")
+	if slices.ContainsFunc(s, func(p piece) bool { return p.Marked }) {
+		p.WriteString(" Where a file is shown as changes, review the lines marked `+`, the loss of those marked `-`, " +
+			"and what both affect. Its other lines are context.")
 	}
 	p.WriteString("\n\n")
 	for _, piece := range s {
@@ -74,41 +89,24 @@ func writeCode(p *strings.Builder, s slice) {
 	}
 }
 
-func writeRecalled(p *strings.Builder, recalled []store.Finding) {
-	var open, dismissed strings.Builder
-	for _, f := range recalled {
-		list := &open
-		if f.State == finding.Dismissed {
-			list = &dismissed
-		}
-		fmt.Fprintf(list, "%s (%s, was at %s): %s\n", f.ID, f.Severity.Label(), text.Line(f.Place(), 200), text.Line(f.Summary, 300))
-	}
-	if open.Len() > 0 {
-		fmt.Fprintf(p, "# Earlier findings in these files\n\n"+
-			"Check each. If it still holds, report it again with its id; if it has been mended, list it as resolved.\n\n%s\n", &open)
-	}
-	if dismissed.Len() > 0 {
-		fmt.Fprintf(p, "# Findings that the owner has dismissed\n\nDo not report these again.\n\n%s\n", &dismissed)
-	}
-}
-
-// recall picks the earlier findings that bear on a slice.
-func recall(known []store.Finding, task string, s slice) (recalled []store.Finding) {
-	for _, f := range known {
-		_, inSlice := s.find(f.File)
-		if inSlice && (f.State == finding.Dismissed || f.Active() && f.Task == task) && len(recalled) < maxRecalled {
-			recalled = append(recalled, f)
-		}
-	}
-	return recalled
-}
-
 // refutePrompt gives the claims with none of the first reviewer's conversation.
-func refutePrompt(instructions string, claims []store.Finding) string {
+func refutePrompt(task Task, snap *snapshot.Snapshot, claims []store.Finding) string {
 	var p strings.Builder
-	fmt.Fprintf(&p, "You are giving a second opinion on the project in your working directory. You cannot change it.\n\n%s", instructions)
+	p.WriteString("You are giving a second opinion on the project in your working directory. ")
+	writeSetting(&p, snap)
+	p.WriteString(terminated(task.howToRefute))
 	for _, f := range claims {
-		fmt.Fprintf(&p, "\n## Claim %s, at %q\n\n%s %s\n", f.ID, f.Place(), text.Line(f.Summary, 500), text.Line(f.Detail, 2000))
+		fmt.Fprintf(&p, "\n## Claim %s", f.ID)
+		if f.File != "" {
+			fmt.Fprintf(&p, ", at %q", f.Place())
+		}
+		if f.File != "" && !f.Verified {
+			p.WriteString(" (no such place was found; look for what it means)")
+		}
+		fmt.Fprintf(&p, "\n\nSummary: %s\n", text.Line(f.Summary, 500))
+		if f.Detail != "" {
+			fmt.Fprintf(&p, "Detail: %s\n", text.Line(f.Detail, 2000))
+		}
 		for i, line := range f.Code.Lines {
 			p.WriteString(row{number: f.Code.FirstLine + i, text: line}.format(false))
 		}

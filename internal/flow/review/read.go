@@ -33,20 +33,32 @@ func (r *run) review(ctx context.Context) (engine.Result, error) {
 			return engine.Result{}, err
 		}
 	}
-	if r.result.Files == 0 {
-		return r.nothingToRead(ctx, b)
-	}
-	if r.Config.Review.Refute {
-		if err := r.challenge(ctx); err != nil {
+	idle := r.result.Files == 0
+	if idle {
+		err = r.job.Write(ctx, func(tx *store.Tx) error { return r.catchUp(ctx, tx, r.job.Project, r.task, b) })
+		if err != nil {
 			return engine.Result{}, err
 		}
 	}
-	return r.finish(false, text.Plural(r.result.Files, "file")+" read", r.found())
+	// Even with nothing to read, an earlier review may have stopped short of this.
+	challenged := 0
+	if r.Config.Review.Refute && (!idle || !b.scoped) {
+		if challenged, err = r.challenge(ctx); err != nil {
+			return engine.Result{}, err
+		}
+	}
+	switch {
+	case !idle:
+		return r.finish(false, text.Plural(r.result.Files, "file")+" read", r.found())
+	case challenged > 0:
+		return r.finish(false, text.Plural(challenged, "earlier finding")+" challenged")
+	}
+	return r.finish(true, r.whyIdle(b.coverage.Files))
 }
 
 func (r *run) backlog(ctx context.Context) (*backlog, error) {
-	if r.args.scoped() {
-		return only(r.snap, r.scope, r.task, r.Config.Review.Exclude), nil
+	if r.args.Scoped() {
+		return only(r.snap, r.scope, r.args, r.Config.Review.Exclude), nil
 	}
 	return uncovered(ctx, r.Store.Queries, r.snap, r.pair(), r.task, r.Config.Review.Exclude)
 }
@@ -79,22 +91,26 @@ func (r *run) read(ctx context.Context, b *backlog, s slice, n int) error {
 }
 
 func (r *run) ask(ctx context.Context, s slice, n int) (report, error) {
-	instructions, _, err := r.Prompts.read("_review")
-	if err != nil {
-		return report{}, &engine.Fault{Cause: CauseInput, Err: err}
-	}
 	known, err := r.Store.ProjectFindings(ctx, r.job.Project.ID)
 	if err != nil {
 		return report{}, err
 	}
-	prompt := reviewPrompt(r.task, instructions, r.snap, s, recall(known, r.task.Name, s))
-	turn := r.turn(fmt.Sprintf("read/%d", n), s.describe(), prompt, reviewSchema)
+	recalled := recall(known, r.task.Name, r.snap, s)
+	turn := r.turn(fmt.Sprintf("read/%d", n), s.describe(), reviewPrompt(r.task, r.snap, s, recalled), reviewSchema)
 	turn.IsRun = true
 	answer, err := r.Turns.Run(ctx, r.job, turn)
 	if err != nil {
 		return report{}, err
 	}
-	return readAnswer(answer)
+	found, err := parseAnswer(answer, r.Redactor)
+	if err != nil {
+		return report{}, &engine.Fault{Cause: CauseUnusable, Err: fmt.Errorf("%s gave no review: %w", answer.Agent, err)}
+	}
+	found.asked = make(map[string]bool, len(recalled))
+	for _, f := range recalled {
+		found.asked[f.ID] = true
+	}
+	return found, nil
 }
 
 func (r *run) include(seen sighting) {
@@ -102,19 +118,6 @@ func (r *run) include(seen sighting) {
 	r.result.Findings = append(r.result.Findings, seen.IDs...)
 	slices.Sort(r.result.Findings)
 	r.result.Findings = slices.Compact(r.result.Findings)
-}
-
-func (r *run) nothingToRead(ctx context.Context, b *backlog) (engine.Result, error) {
-	if err := r.job.Write(ctx, func(tx *store.Tx) error { return r.catchUp(ctx, tx, r.job.Project, r.task, b) }); err != nil {
-		return engine.Result{}, err
-	}
-	switch {
-	case r.args.Since != "":
-		return r.finish(true, "nothing for this task changed since "+r.args.Since)
-	case b.coverage.Files == 0:
-		return r.finish(true, "no files for this task")
-	}
-	return r.finish(true, "unchanged since its last review")
 }
 
 // save stores the pair's progress, now that s has been read.

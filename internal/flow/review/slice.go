@@ -57,7 +57,7 @@ func (b *backlog) advance(s slice) {
 		switch {
 		case i < 0:
 		case p.Cut:
-			b.pending[i].before, b.pending[i].changed = p.Reached, true
+			b.pending[i].before, b.pending[i].baseline, b.pending[i].changed = p.Reached, "", true
 		default:
 			b.pending = slices.Delete(b.pending, i, i+1)
 		}
