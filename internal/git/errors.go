@@ -28,8 +28,8 @@ func (e *exitError) Error() string {
 	return fmt.Sprintf("git %s in %s exited with status %d: %s", e.command, e.dir, e.code, e.stderr)
 }
 
-// answeredNo reports whether git exited with 1, which is how its queries say no.
-func answeredNo(err error) bool {
+// AnsweredNo reports whether git exited with 1, which is how its queries say no.
+func AnsweredNo(err error) bool {
 	exit, ok := errors.AsType[*exitError](err)
 	return ok && exit.code == 1
 }

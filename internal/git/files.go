@@ -26,7 +26,7 @@ func (r *Repo) Files(ctx context.Context, skip []string, visit func(File) error)
 	for _, name := range skip {
 		args = append(args, "--exclude="+name+"/")
 	}
-	return records(ctx, r.dir, args, func(record string) error {
+	return r.git.Records(ctx, args, func(record string) error {
 		file := parseFile(record)
 		if file.Path == "." { // the folder itself is a submodule that is not checked out
 			return nil

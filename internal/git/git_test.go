@@ -156,8 +156,18 @@ func FuzzOutput(f *testing.F) {
 		if file := parseFile("H 100644 id 0\t" + path + "x"); entry != (TreeEntry{Path: path, ID: "id"}) || file != (File{Path: path + "x"}) {
 			t.Errorf("got %+v and %+v", entry, file)
 		}
-		if blob, _ := readBlob(bufio.NewReader(strings.NewReader(answer)), 10); len(blob) > 10 {
-			t.Errorf("read %q", blob)
+		if object, _ := readObject(bufio.NewReader(strings.NewReader(answer)), 10); len(object.Content) > 10 {
+			t.Errorf("read %q", object.Content)
+		}
+	})
+}
+
+func FuzzIgnoreRules(f *testing.F) {
+	f.Add("*.o\n/a/**/[b-c]\\ \n!{x}/", "a/b/c.o")
+	f.Fuzz(func(t *testing.T, text, path string) {
+		ParseIgnoreRules(text, "").Match(path, true)
+		if ParseIgnoreRules(text+"\n!*", "").Match(path, false) {
+			t.Error("the last rule did not win")
 		}
 	})
 }

@@ -11,14 +11,15 @@ import (
 // Repo is a working tree as seen from one of its folders. Listings cover that
 // folder alone, and their paths are slash-separated and relative to it.
 type Repo struct {
-	dir   string
+	git   Runner
 	depth int // how many folders dir lies below the top
 }
 
 // Open finds the working tree that holds dir. A bare repository has none, and
 // is ErrNotRepository like any plain folder.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	out, err := output(ctx, dir, "rev-parse", "--is-inside-work-tree", "--show-cdup")
+	git := in(dir)
+	out, err := git.Output(ctx, "rev-parse", "--is-inside-work-tree", "--show-cdup")
 	if err != nil {
 		return nil, err
 	}
@@ -26,12 +27,12 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if inside != "true" {
 		return nil, notRepository(dir)
 	}
-	return &Repo{dir: dir, depth: strings.Count(up, "../")}, nil
+	return &Repo{git: git, depth: strings.Count(up, "../")}, nil
 }
 
 // Root returns the real path of the top of the working tree that holds dir.
 func Root(ctx context.Context, dir string) (string, error) {
-	root, err := output(ctx, dir, "rev-parse", "--show-toplevel")
+	root, err := in(dir).Output(ctx, "rev-parse", "--show-toplevel")
 	return filepath.FromSlash(root), err
 }
 
@@ -44,8 +45,8 @@ func (r *Repo) Ignored(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	// Asked about ".", git would apply the rules for what is inside the folder.
-	_, err := output(ctx, r.dir, "check-ignore", "--quiet", "--no-index", "--", "../"+filepath.Base(r.dir))
-	if answeredNo(err) {
+	_, err := r.git.Output(ctx, "check-ignore", "--quiet", "--no-index", "--", "../"+filepath.Base(r.git.Dir))
+	if AnsweredNo(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -61,8 +62,8 @@ func (r *Repo) MergeBase(ctx context.Context, ref string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	base, err := output(ctx, r.dir, "merge-base", commit, head)
-	if answeredNo(err) {
+	base, err := r.git.Output(ctx, "merge-base", commit, head)
+	if AnsweredNo(err) {
 		return "", r.explain(ctx, fmt.Errorf("%q has %w", ref, ErrNoMergeBase), "name a branch that this one started from")
 	}
 	return base, err
@@ -74,7 +75,7 @@ func (r *Repo) resolve(ctx context.Context, ref string) (string, error) {
 	if ref == "" || ref[0] == '-' || ref[0] == '^' || strings.ContainsRune(ref, 0) {
 		return "", fmt.Errorf("%w; name one such as main or HEAD~3", unknown)
 	}
-	id, err := output(ctx, r.dir, "rev-parse", "--quiet", "--verify", ref+"^{commit}")
+	id, err := r.git.Output(ctx, "rev-parse", "--quiet", "--verify", ref+"^{commit}")
 	exit, failed := errors.AsType[*exitError](err)
 	switch {
 	case !failed:
@@ -91,7 +92,7 @@ func (r *Repo) resolve(ctx context.Context, ref string) (string, error) {
 // explain adds the cure to an error about missing history: the given one,
 // unless the clone is shallow, which is then the likelier cause.
 func (r *Repo) explain(ctx context.Context, err error, cure string) error {
-	if shallow, _ := output(ctx, r.dir, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+	if shallow, _ := r.git.Output(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
 		return fmt.Errorf("%w; %w", err, ErrShallow)
 	}
 	return fmt.Errorf("%w; %s", err, cure)

@@ -49,13 +49,3 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 		equal(t, fmt.Sprintf("files under %q", rules), got, want)
 	}
 }
-
-func FuzzIgnoreRules(f *testing.F) {
-	f.Add("*.o\n/a/**/[b-c]\\ \n!{x}/", "a/b/c.o")
-	f.Fuzz(func(t *testing.T, text, path string) {
-		parseIgnoreRules(text, "").ignore(path, true)
-		if parseIgnoreRules(text+"\n!*", "").ignore(path, false) {
-			t.Error("the last rule did not win")
-		}
-	})
-}

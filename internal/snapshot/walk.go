@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"nightshift/internal/git"
 )
 
 // dependencyFolders hold what tools download or derive. They are skipped even
@@ -24,7 +26,7 @@ var dependencyMarkers = []string{"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 // walk adds the files of a folder that git does not list; prefix is empty or its
 // path and a slash. Git could be lent the folder, but it prints nothing until it
 // has seen everything, and a home folder must be refused long before that.
-func (l *lister) walk(ctx context.Context, prefix string, rules ignoreRules) error {
+func (l *lister) walk(ctx context.Context, prefix string, rules git.IgnoreRules) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -41,7 +43,7 @@ func (l *lister) walk(ctx context.Context, prefix string, rules ignoreRules) err
 	for _, child := range children {
 		path := prefix + child.Name()
 		switch {
-		case l.skips(path), rules.ignore(path, child.IsDir()):
+		case l.skips(path), rules.Match(path, child.IsDir()):
 		case !child.IsDir():
 			err = l.add(path, kindGone)
 		case !slices.Contains(dependencyFolders, child.Name()):
@@ -70,4 +72,14 @@ func (l *lister) addWhole(ctx context.Context, folder string, children []fs.DirE
 	default:
 		return false, nil
 	}
+}
+
+// readIgnoreRules, like git, passes over a .gitignore that is unreadable or a link.
+func readIgnoreRules(dir, prefix string) git.IgnoreRules {
+	name := filepath.Join(dir, ".gitignore")
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
+		return nil
+	}
+	text, _ := os.ReadFile(name)
+	return git.ParseIgnoreRules(string(text), prefix)
 }

@@ -8,32 +8,43 @@ import (
 	"sync"
 )
 
-// kindByName returns kindCopied, or the reason to withhold a file at this path.
-func kindByName(file string) kind {
-	// To macOS, a long s is an s too.
-	file = strings.ReplaceAll(strings.ToLower(file), "ſ", "s")
-	if file == "head" { // git would take the top folder for a bare repository, and obey its config
-		return kindSettings
-	}
-	var parent, name string
-	for next := range strings.SplitSeq(file, "/") {
-		parent, name = name, next
-		switch {
-		case isAgentSettings(parent, name):
-			return kindSettings
-		case isSecretFolder(parent) || parent == ".docker" && name == "config.json":
-			return kindSecret
-		}
-	}
-	if isEnvFile(name) || isCredentialFile(name) {
-		return kindSecret
-	}
-	return kindCopied
+// IsAgentSettings reports whether the slash-separated path is, or lies in,
+// something that makes an agent run a program or changes its settings.
+// Instructions such as AGENTS.md do neither.
+func IsAgentSettings(file string) bool {
+	return anyName(fold(file), isSettingsName)
 }
 
-// isAgentSettings reports whether a file or folder makes an agent run something
-// or changes its settings. Instructions such as AGENTS.md do neither.
-func isAgentSettings(parent, name string) bool {
+// kindByName returns kindCopied, or the reason to withhold a file at this path.
+func kindByName(file string) kind {
+	file = fold(file)
+	switch name := path.Base(file); {
+	// Given a HEAD, git would take the top folder for a bare repository, and obey its config.
+	case file == "head", IsAgentSettings(file):
+		return kindSettings
+	case anyName(file, isInSecretFolder), isEnvFile(name), isCredentialFile(name):
+		return kindSecret
+	default:
+		return kindCopied
+	}
+}
+
+// fold spells a path as macOS compares it, to which a long s is an s too.
+func fold(file string) string { return strings.ReplaceAll(strings.ToLower(file), "ſ", "s") }
+
+// anyName reports whether match holds for a name of the path, given the one before it.
+func anyName(file string, match func(parent, name string) bool) bool {
+	parent := ""
+	for name := range strings.SplitSeq(file, "/") {
+		if match(parent, name) {
+			return true
+		}
+		parent = name
+	}
+	return false
+}
+
+func isSettingsName(parent, name string) bool {
 	switch name {
 	case ".claude", ".claude.json", ".claude-plugin", ".mcp.json", ".lsp.json", ".codex", ".codex-plugin", ".agents",
 		".gemini", ".qwen", ".opencode", "opencode.json", "opencode.jsonc", ".pi", ".copilot", ".cursor", ".dsh":
@@ -45,12 +56,12 @@ func isAgentSettings(parent, name string) bool {
 	}
 }
 
-func isSecretFolder(name string) bool {
-	switch name {
+func isInSecretFolder(parent, name string) bool {
+	switch parent {
 	case ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".env", ".envs", ".secrets":
 		return true
 	default:
-		return false
+		return parent == ".docker" && name == "config.json"
 	}
 }
 

@@ -1,17 +1,15 @@
-package snapshot
+package git
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// ignoreRules are the lines of the .gitignore files above a path, outermost
+// IgnoreRules are the lines of the .gitignore files above a path, outermost
 // first. They follow gitignore(5), but for named classes such as [[:digit:]].
-type ignoreRules []ignoreRule
+type IgnoreRules []ignoreRule
 
 type ignoreRule struct {
 	prefix     string // the folder of its .gitignore and a slash, or empty
@@ -21,19 +19,11 @@ type ignoreRule struct {
 	negated    bool
 }
 
-// readIgnoreRules, like git, passes over a .gitignore that is unreadable or a link.
-func readIgnoreRules(dir, prefix string) ignoreRules {
-	name := filepath.Join(dir, ".gitignore")
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return nil
-	}
-	text, _ := os.ReadFile(name)
-	return parseIgnoreRules(string(text), prefix)
-}
-
-func parseIgnoreRules(text, prefix string) ignoreRules {
-	var rules ignoreRules
-	for line := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
+// ParseIgnoreRules reads a .gitignore file. The prefix is its folder and a slash,
+// or empty at the top.
+func ParseIgnoreRules(text, prefix string) IgnoreRules {
+	var rules IgnoreRules
+	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		line = strings.TrimRight(line, "\r\n")
 		glob := strings.TrimRight(line, " ")
 		if strings.HasSuffix(glob, `\`) && glob != line {
@@ -62,8 +52,9 @@ func toDoublestar(glob string, anchored bool) string {
 	return glob
 }
 
-// ignore lets the last rule that matches decide.
-func (rules ignoreRules) ignore(path string, isFolder bool) bool {
+// Match lets the last rule that matches decide. It does not ask about the folders
+// above path.
+func (rules IgnoreRules) Match(path string, isFolder bool) bool {
 	base := path[strings.LastIndexByte(path, '/')+1:]
 	for _, rule := range slices.Backward(rules) {
 		subject := base
