@@ -1,0 +1,91 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"nightshift/internal/git"
+)
+
+// lfsFilter runs Git LFS in the mirror, where it finds no .lfsconfig and knows no
+// server. A file whose object is not at hand stays a pointer.
+var lfsFilter = []string{
+	`filter.lfs.process=cd "$GIT_DIR" && unset GIT_WORK_TREE GIT_INDEX_FILE && exec git-lfs filter-process`,
+	"filter.lfs.required=true",
+	"lfs.skipDownloadErrors=true",
+}
+
+// maxPointer is the size that the LFS specification allows a pointer.
+const maxPointer = 1024
+
+// lfsObject returns the path, below an LFS folder, of the object that content
+// points to, or "" if it is no pointer.
+func lfsObject(content []byte) string {
+	text, isPointer := strings.CutPrefix(string(content), "version https://git-lfs.github.com/spec/v1\n")
+	_, rest, _ := strings.Cut(text, "oid sha256:")
+	id, _, _ := strings.Cut(rest, "\n")
+	if !isPointer || !git.IsID(id) {
+		return ""
+	}
+	return filepath.Join("objects", id[:2], id[2:4], id)
+}
+
+func (s *source) lfsDir() string { return resolve(s.common, cmp.Or(s.config["lfs.storage"], "lfs")) }
+
+// usesLFS reports whether the LFS filter has ever run for this mirror.
+func (m *Mirror) usesLFS() bool { return exists(m.path("lfs")) }
+
+// lendLFS lets a checkout take LFS objects from the source. Git LFS looks for them
+// next to each alternate, so an empty one is made with a link beside it.
+func lendLFS(run git.Runner, from *source, scratch string) (git.Runner, error) {
+	if !exists(filepath.Join(from.lfsDir(), "objects")) {
+		return run, nil
+	}
+	link, err := vacate(scratch, "lender/lfs")
+	if err != nil {
+		return run, err
+	}
+	objects := filepath.Join(filepath.Dir(link), "objects")
+	if err := makeFolder(objects); err != nil {
+		return run, err
+	}
+	return run.WithEnv(alternate(objects)), os.Symlink(from.lfsDir(), link)
+}
+
+// fillable returns the files in dir that stayed pointers, and whose objects the
+// source has gained since.
+func fillable(dir string, index *index, from *source) []string {
+	const shortest, longest = 125, 145 // of the pointers that have no extension
+	var paths []string
+	for i := range index.Entries {
+		if e := &index.Entries[i]; isRegular(e) && e.Stat.Size >= shortest && e.Stat.Size <= longest {
+			content, _ := os.ReadFile(filepath.Join(dir, e.Path))
+			if object := lfsObject(content); object != "" && exists(filepath.Join(from.lfsDir(), object)) {
+				paths = append(paths, e.Path)
+			}
+		}
+	}
+	return paths
+}
+
+// sendLFS gives the user the LFS objects of the revisions that are the input of run.
+func (m *Mirror) sendLFS(ctx context.Context, run git.Runner) error {
+	if !m.usesLFS() {
+		return nil
+	}
+	ids, err := run.Output(ctx, "rev-list", "--objects", "--no-object-names", "--filter=blob:limit=1k", "--stdin")
+	if err != nil {
+		return err
+	}
+	return m.git.Objects(ctx, strings.Fields(ids), maxPointer, func(o git.Object) error {
+		object := lfsObject(o.Content)
+		ours, theirs := m.path("lfs", object), filepath.Join(m.user.lfsDir(), object)
+		if object == "" || !exists(ours) || exists(theirs) {
+			return nil
+		}
+		return publishFile(ours, theirs)
+	})
+}
