@@ -21,7 +21,7 @@ var errNotInstalled = errors.New("PostgreSQL is not installed: its initdb is nei
 // standard input closes, which the system does for us even after a SIGKILL.
 const supervisor = `
 "$1/initdb" -D "$2/data" -U nightshift -A trust -E UTF8 --locale=C --no-sync || exit
-"$1/postgres" -D "$2/data" -k "$2" -h '' -p 5432 -F -c full_page_writes=off -c max_connections=200 &
+"$1/postgres" -D "$2/data" -k "$2" -h '' -p 5432 -F -c full_page_writes=off -c max_wal_size=64MB -c max_connections=200 &
 read -r _
 kill -QUIT $!
 wait
@@ -123,8 +123,14 @@ func (s *server) url(database string) string {
 	return "postgres:///" + database + "?" + options.Encode()
 }
 
-func (s *server) createDatabase(ctx context.Context) (string, error) {
-	name := fmt.Sprint("test", s.databases.Add(1))
-	_, err := s.admin.ExecContext(ctx, "CREATE DATABASE "+name)
-	return s.url(name), err
+func (s *server) createDatabase(ctx context.Context) (name string, err error) {
+	name = fmt.Sprint("test", s.databases.Add(1))
+	_, err = s.admin.ExecContext(ctx, "CREATE DATABASE "+name)
+	return name, err
+}
+
+// dropDatabase frees the 8 MB that even an empty database takes.
+func (s *server) dropDatabase(name string) error {
+	_, err := s.admin.ExecContext(context.Background(), "DROP DATABASE "+name+" WITH (FORCE)")
+	return err
 }

@@ -46,7 +46,8 @@ func Run(t *testing.T, test func(*testing.T, *store.Store)) {
 	Each(t, func(t *testing.T, d Database) { test(t, d.Open(t)) })
 }
 
-// PostgresURL makes a PostgreSQL database with no tables, and returns its URL.
+// PostgresURL makes a PostgreSQL database with no tables that lasts as long as the
+// test, and returns its URL.
 func PostgresURL(tb testing.TB) string {
 	tb.Helper()
 	server, err := shared()
@@ -55,9 +56,14 @@ func PostgresURL(tb testing.TB) string {
 	} else if err != nil {
 		tb.Fatal(err)
 	}
-	url, err := server.createDatabase(tb.Context())
+	name, err := server.createDatabase(tb.Context())
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return url
+	tb.Cleanup(func() {
+		if err := server.dropDatabase(name); err != nil {
+			tb.Error(err)
+		}
+	})
+	return server.url(name)
 }
