@@ -20,36 +20,50 @@ type crew struct {
 	finished chan struct{}
 
 	mu     sync.Mutex
-	active int
+	tally  tally
 	worked []store.Job
 	err    error
 }
+
+// tally counts tickets. Two equal tallies mean that nothing happened in between.
+type tally struct{ taken, finished int }
+
+func (t tally) active() int { return t.taken - t.finished }
 
 func newCrew(ctx context.Context, engine *Engine) *crew {
 	return &crew{engine: engine, ctx: ctx, finished: make(chan struct{}, 1)}
 }
 
 func (c *crew) work(riverCtx context.Context, t *river.Job[ticket]) error {
-	c.mu.Lock()
-	c.active++
-	c.mu.Unlock()
-
+	c.take()
+	defer c.finish() // even after a panic, which River recovers from
 	job, err := c.redeem(riverCtx, t.Args.Job)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.active--
 	switch {
 	case err == nil:
 		c.worked = append(c.worked, job)
 	case !errors.Is(err, store.ErrFenced):
 		c.err = errors.Join(c.err, err)
 	}
+	return nil
+}
+
+func (c *crew) take() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tally.taken++
+}
+
+func (c *crew) finish() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tally.finished++
 	select {
 	case c.finished <- struct{}{}:
 	default:
 	}
-	return nil
 }
 
 // redeem works the job, or fails with [store.ErrFenced] if it is not ours to work.
@@ -59,7 +73,7 @@ func (c *crew) redeem(riverCtx context.Context, id store.JobID) (store.Job, erro
 	if err != nil {
 		return job, err
 	}
-	if job.State != store.Queued || job.Owner != (store.Owner{}) || c.ctx.Err() != nil {
+	if !upForWork(job) || c.ctx.Err() != nil {
 		return job, store.ErrFenced
 	}
 	if err := c.engine.work(c.ctx, job); err != nil {
@@ -68,10 +82,10 @@ func (c *crew) redeem(riverCtx context.Context, id store.JobID) (store.Job, erro
 	return db.Job(riverCtx, id)
 }
 
-func (c *crew) busy() bool {
+func (c *crew) progress() (_ tally, failed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.active > 0
+	return c.tally, c.err != nil
 }
 
 func (c *crew) results() ([]store.Job, error) {

@@ -85,8 +85,9 @@ func (e *Engine) Held(job store.Job) bool {
 }
 
 // Recover queues the jobs whose owner has died, and returns all unfinished jobs.
+// Like [Engine.Wake], it ends a job instead if that was told to stop.
 func (e *Engine) Recover(ctx context.Context) ([]store.Job, error) {
-	abandoned := func(job store.Job) bool { return job.Owner != (store.Owner{}) && !e.Held(job) }
+	abandoned := func(job store.Job) bool { return (job.Owner != store.Owner{} || job.CancelRequested) && !e.Held(job) }
 	return e.requeue(ctx, abandoned, interrupted)
 }
 
@@ -153,11 +154,14 @@ func (e *Engine) Skip(ctx context.Context, spec store.JobSpec, cause, reason str
 		if err != nil {
 			return err
 		}
-		return tx.Release(ctx, job, store.Outcome{State: store.Skipped, Cause: cause, Reason: reason}, now)
+		return tx.Release(ctx, job, store.Outcome{State: store.Skipped, Cause: cause, Reason: e.opts.Redactor.String(reason)}, now)
 	})
 }
 
 func (e *Engine) release(ctx context.Context, job store.Job, outcome store.Outcome) error {
+	if job.CancelRequested && !outcome.State.Ended() {
+		outcome = cancelled
+	}
 	outcome.Reason = e.opts.Redactor.String(outcome.Reason)
 	err := e.opts.Store.InTx(ctx, func(tx *store.Tx) error {
 		if err := tx.Release(ctx, job, outcome, e.opts.Clock.Now()); err != nil || outcome.State != store.Queued {

@@ -29,10 +29,15 @@ func (j *Job) Write(ctx context.Context, fn func(*store.Tx) error) error {
 // returns its result, which must survive a round trip through JSON. A crash
 // inside fn runs it again, so fn first looks whether its effect is already there.
 func Step[T any](ctx context.Context, job *Job, name string, fn func() (T, error)) (T, error) {
-	if result, done, err := replay[T](ctx, job, name); done || err != nil {
+	result, done, err := replay[T](ctx, job, name)
+	if done || err != nil {
 		return result, err
 	}
-	result, err := fn()
+	// No fence can undo an outside effect, so a process that was replaced starts none.
+	if err := job.Write(ctx, func(*store.Tx) error { return nil }); err != nil {
+		return result, err
+	}
+	result, err = fn()
 	if err != nil {
 		return result, err
 	}

@@ -59,7 +59,7 @@ func outcomeOf(result Result, err, stopped error, now time.Time) store.Outcome {
 		return store.Outcome{State: store.Waiting, Cause: wait.Cause, Reason: wait.Reason, WakeAt: wait.Until}
 	}
 	// Failing the job would throw away its journal over a fault that passes.
-	if _, ok := errors.AsType[*store.Error](err); ok || errors.Is(err, syscall.ENOSPC) {
+	if _, ok := errors.AsType[*store.Error](err); ok || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return store.Outcome{State: store.Waiting, Cause: CauseStorage, Reason: err.Error(), WakeAt: now.Add(storageRetry)}
 	}
 	outcome := store.Outcome{State: store.Failed, Reason: err.Error()}

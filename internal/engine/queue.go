@@ -1,14 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/rivertype"
 
 	"nightshift/internal/store"
 )
@@ -35,11 +36,10 @@ func (e *Engine) issueTicket(ctx context.Context, tx *store.Tx, id store.JobID) 
 	if err != nil {
 		return err
 	}
-	inserted, err := client.InsertTx(ctx, tx.SQL, ticket{Job: id}, nil)
-	if err != nil {
+	if _, err := client.InsertTx(ctx, tx.SQL, ticket{Job: id}, nil); err != nil {
 		return &store.Error{Err: err}
 	}
-	return tx.SetTicket(ctx, id, inserted.Job.ID)
+	return nil
 }
 
 func (e *Engine) newClient(config river.Config) (*river.Client[*sql.Tx], error) {
@@ -76,56 +76,58 @@ func (e *Engine) Drain(ctx context.Context) ([]store.Job, error) {
 	if err := client.Start(kept); err != nil {
 		return nil, &store.Error{Err: err}
 	}
-	err = errors.Join(e.untilIdle(ctx, client, crew), client.Stop(kept))
+	err = errors.Join(e.untilIdle(ctx, crew), client.Stop(kept))
 	worked, crewErr := crew.results()
 	return worked, errors.Join(err, crewErr)
 }
 
-func (e *Engine) untilIdle(ctx context.Context, client *river.Client[*sql.Tx], crew *crew) error {
+// untilIdle returns once the crew has nothing to do, or has failed.
+func (e *Engine) untilIdle(ctx context.Context, crew *crew) error {
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
+	var atLastPoll tally
 	for {
+		polled := false
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-crew.finished:
 		case <-poll.C:
+			polled = true
 		}
-		if _, err := crew.results(); err != nil {
-			return nil //nolint:nilerr // Drain reports it
+		before, _ := crew.progress()
+		queued, err := e.unowned(ctx)
+		after, failed := crew.progress()
+		if err != nil || failed || len(queued) == 0 && after == before && after.active() == 0 {
+			return cmp.Or(ctx.Err(), err)
 		}
-		if crew.busy() {
+		if !polled {
 			continue
 		}
-		queued, err := e.unowned(ctx)
-		if err != nil || len(queued) == 0 {
-			return err
+		if after == atLastPoll {
+			free := e.opts.Parallel - after.active()
+			if err := e.reissue(ctx, queued[:min(free, len(queued))]); err != nil {
+				return cmp.Or(ctx.Err(), err)
+			}
 		}
-		if err := e.replaceSpentTicket(ctx, client, queued[0]); err != nil {
-			return err
-		}
+		atLastPoll = after
 	}
 }
 
-func (e *Engine) unowned(ctx context.Context) (queued []store.Job, err error) {
-	jobs, err := e.opts.Store.UnfinishedJobs(ctx)
+// reissue is for jobs that stay queued while a worker is free. Their tickets went to
+// a process that stopped before it claimed them, and River cannot know that.
+func (e *Engine) reissue(ctx context.Context, jobs []store.Job) error {
 	for _, job := range jobs {
-		if job.State == store.Queued && job.Owner == (store.Owner{}) {
-			queued = append(queued, job)
+		if err := e.opts.Store.InTx(ctx, func(tx *store.Tx) error { return e.issueTicket(ctx, tx, job.ID) }); err != nil {
+			return err
 		}
 	}
-	return queued, err
+	return nil
 }
 
-// replaceSpentTicket covers a worker that took a ticket and died before it
-// claimed the job. River would rescue the ticket only after an hour.
-func (e *Engine) replaceSpentTicket(ctx context.Context, client *river.Client[*sql.Tx], job store.Job) error {
-	row, err := client.JobGet(ctx, job.Ticket)
-	if err != nil && !errors.Is(err, rivertype.ErrNotFound) {
-		return &store.Error{Err: err}
-	}
-	if err == nil && row.State == rivertype.JobStateAvailable {
-		return nil
-	}
-	return e.opts.Store.InTx(ctx, func(tx *store.Tx) error { return e.issueTicket(ctx, tx, job.ID) })
+func (e *Engine) unowned(ctx context.Context) ([]store.Job, error) {
+	jobs, err := e.opts.Store.UnfinishedJobs(ctx)
+	return slices.DeleteFunc(jobs, func(job store.Job) bool { return !upForWork(job) }), err
 }
+
+func upForWork(job store.Job) bool { return job.State == store.Queued && job.Owner == store.Owner{} }

@@ -16,14 +16,19 @@ import (
 // Reserve returns a job that this process owns, for [Engine.Run]. An unfinished
 // job with the same spec is taken up where it stopped, unless it is being worked.
 func (e *Engine) Reserve(ctx context.Context, spec store.JobSpec) (job store.Job, err error) {
-	err = e.opts.Store.InTx(ctx, func(tx *store.Tx) error {
-		if job, err = e.findOrAdd(ctx, tx, spec); err != nil {
+	for {
+		err = e.opts.Store.InTx(ctx, func(tx *store.Tx) error {
+			if job, err = e.findOrAdd(ctx, tx, spec); err != nil {
+				return err
+			}
+			job, err = e.claim(ctx, tx.Queries, job, store.Queued)
 			return err
+		})
+		// Fenced means that another process changed the job that was found.
+		if !errors.Is(err, store.ErrFenced) {
+			return job, err
 		}
-		job, err = e.claim(ctx, tx.Queries, job, store.Queued)
-		return err
-	})
-	return job, err
+	}
 }
 
 func (e *Engine) findOrAdd(ctx context.Context, tx *store.Tx, spec store.JobSpec) (store.Job, error) {
@@ -51,6 +56,9 @@ func (e *Engine) Run(ctx context.Context, jobs []store.Job) ([]store.Job, error)
 	jobCtx, cancel := context.WithCancelCause(kept)
 	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() { cancel(errCancelled) })()
+	if ctx.Err() != nil { // AfterFunc would let a job start first
+		cancel(errCancelled)
+	}
 
 	after := make([]store.Job, len(jobs))
 	var group errgroup.Group

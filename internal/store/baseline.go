@@ -27,7 +27,8 @@ func (q Queries) BaselineText(ctx context.Context, hash string) (string, error) 
 	return content, err
 }
 
-// SetBaseline records that a pair has read content as the file at path.
+// SetBaseline records that a pair has read content as the file at path. Pairs share
+// texts, so whoever changes baselines first takes the same [Tx.Lock].
 func (tx *Tx) SetBaseline(ctx context.Context, pair Pair, path, hash, content string) error {
 	if err := tx.DropBaseline(ctx, pair, path); err != nil {
 		return err

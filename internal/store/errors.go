@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -24,6 +25,9 @@ func (e *Error) Unwrap() error { return e.Err }
 func (e *Error) Error() string { return "database: " + e.Err.Error() + e.cure() }
 
 func (e *Error) cure() string {
+	if _, ok := errors.AsType[*pgconn.ConnectError](e.Err); ok {
+		return "; check the `database` setting, and that the server is running"
+	}
 	cause, ok := errors.AsType[*sqlite.Error](e.Err)
 	if !ok {
 		return ""
@@ -33,7 +37,11 @@ func (e *Error) cure() string {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 		return "; if the disk is full, free some space and run the command again"
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return "; restore the file from a backup, or move it away to start afresh"
+		return "; restore " + fileName + " in nightshift's home from a backup, or move it away to start afresh"
+	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
+		return "; check that " + fileName + " and nightshift's home are yours to write"
+	case sqlite3.SQLITE_BUSY:
+		return "; end the program that is holding " + fileName + ", such as a suspended nightshift"
 	}
 	return ""
 }

@@ -57,8 +57,6 @@ type Job struct {
 	Outcome
 	CreatedAt, StartedAt, EndedAt time.Time
 	CancelRequested               bool
-	// Ticket is the River job that will hand a queued job to a worker.
-	Ticket int64
 	// Fence grows each time the job changes hands. A write with an older one fails.
 	Fence      int64
 	Owner      Owner
@@ -68,13 +66,13 @@ type Job struct {
 const selectJobs = `
 	SELECT j.id, j.kind, j.args, p.id, p.path, p.name, p.configured, j.title, j.scheduled, j.attempt,
 		j.state, j.cause, j.reason, j.result, j.wake_at, j.created_at, j.started_at, j.ended_at,
-		j.cancel_requested, j.ticket, j.fence, j.owner_machine, j.owner_pid, j.owner_started, j.lease_until
+		j.cancel_requested, j.fence, j.owner_machine, j.owner_pid, j.owner_started, j.lease_until
 	FROM jobs j JOIN projects p ON p.id = j.project_id `
 
 func scanJob(row scanner) (j Job, err error) {
 	err = row.Scan(&j.ID, &j.Kind, (*[]byte)(&j.Args), &j.Project.ID, &j.Project.Path, &j.Project.Name, &j.Project.Configured,
 		&j.Title, &j.Scheduled, &j.Attempt, &j.State, &j.Cause, &j.Reason, (*[]byte)(&j.Result), millis{&j.WakeAt},
-		millis{&j.CreatedAt}, millis{&j.StartedAt}, millis{&j.EndedAt}, &j.CancelRequested, &j.Ticket, &j.Fence,
+		millis{&j.CreatedAt}, millis{&j.StartedAt}, millis{&j.EndedAt}, &j.CancelRequested, &j.Fence,
 		&j.Owner.Machine, &j.Owner.PID, &j.Owner.Started, millis{&j.LeaseUntil})
 	return j, err
 }
@@ -120,7 +118,7 @@ type JobFilter struct {
 func (q Queries) RecentJobs(ctx context.Context, filter JobFilter) ([]Job, error) {
 	return all(ctx, q, scanJob, selectJobs+`
 		WHERE ($1 = '' OR j.state = $1) AND ($2 = '' OR p.name = $2) ORDER BY j.id DESC LIMIT $3`,
-		string(filter.State), filter.Project, filter.Limit)
+		string(filter.State), filter.Project, max(filter.Limit, 0))
 }
 
 // JobsAfter lists the jobs that were added after the given one, oldest first.

@@ -64,11 +64,6 @@ func (tx *Tx) Release(ctx context.Context, job Job, outcome Outcome, now time.Ti
 	return tx.exec(ctx, `DELETE FROM steps WHERE job_id = $1`, job.ID)
 }
 
-// SetTicket records the River job that stands for a queued job.
-func (tx *Tx) SetTicket(ctx context.Context, id JobID, ticket int64) error {
-	return tx.exec(ctx, `UPDATE jobs SET ticket = $2 WHERE id = $1`, id, ticket)
-}
-
 // StepResult returns what a finished step stored, or [ErrNotFound].
 func (q Queries) StepResult(ctx context.Context, id JobID, name string) ([]byte, error) {
 	return one(ctx, q, scanValue[[]byte], `SELECT result FROM steps WHERE job_id = $1 AND name = $2`, id, name)

@@ -26,15 +26,12 @@ const (
 const migrationLockID = 0x6e69676874
 
 func (s *Store) migrate(ctx context.Context) error {
-	// An error here is a database with no tables yet, or one that comes up again below.
-	version, _ := one(ctx, s.Queries, scanValue[int64], `SELECT max(version_id) FROM goose_db_version`)
-	switch {
-	case version == schemaVersion:
-		return nil
-	case version > schemaVersion:
-		return fmt.Errorf("a newer nightshift wrote it (schema %d; this one knows %d): upgrade nightshift", version, schemaVersion)
+	if err := s.pool.PingContext(ctx); err != nil {
+		return wrap(err)
 	}
-
+	if current, err := s.upToDate(ctx); current || err != nil {
+		return err
+	}
 	dialect, prepare := goose.DialectSQLite3, s.prepareSQLite
 	if s.file == "" {
 		dialect, prepare = goose.DialectPostgres, s.preparePostgres
@@ -44,7 +41,20 @@ func (s *Store) migrate(ctx context.Context) error {
 		return wrap(err)
 	}
 	defer unlock()
+	// Another nightshift, perhaps a newer one, may have had the lock first.
+	if current, err := s.upToDate(ctx); current || err != nil {
+		return err
+	}
 	return wrap(s.apply(ctx, dialect))
+}
+
+func (s *Store) upToDate(ctx context.Context) (bool, error) {
+	// An error here is a database with no tables yet, or one that migrating meets again.
+	version, _ := one(ctx, s.Queries, scanValue[int64], `SELECT max(version_id) FROM goose_db_version`)
+	if version > schemaVersion {
+		return false, fmt.Errorf("a newer nightshift wrote it (schema %d; this one knows %d): upgrade nightshift", version, schemaVersion)
+	}
+	return version == schemaVersion, nil
 }
 
 // apply runs River's migrations first, so that our version vouches for both.

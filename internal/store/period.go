@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"nightshift/internal/config"
+)
 
 // Period is the time after one moment, up to and including another. Periods that
 // share an end hold every row exactly once.
@@ -18,17 +22,15 @@ func Week(t time.Time) Period {
 func days(t time.Time, offset, count int) Period {
 	eve := func(offset int) time.Time {
 		noon := time.Date(t.Year(), t.Month(), t.Day()+offset, 12, 0, 0, 0, t.Location())
-		start := time.Date(noon.Year(), noon.Month(), noon.Day(), 0, 0, 0, 0, t.Location())
-		if start.Day() != noon.Day() { // daylight saving skipped this midnight
-			_, start = start.ZoneBounds()
-		}
-		return start.Add(-time.Millisecond)
+		return config.TimeOfDay{}.On(noon).Add(-time.Millisecond)
 	}
 	return Period{After: eve(offset), Until: eve(offset + count)}
 }
 
-// Holds reports whether t is in the period.
-func (p Period) Holds(t time.Time) bool { return t.After(p.After) && !t.After(p.Until) }
+// Holds reports whether t, once stored, is in the period.
+func (p Period) Holds(t time.Time) bool {
+	return t.UnixMilli() > p.After.UnixMilli() && t.UnixMilli() <= p.Until.UnixMilli()
+}
 
 // Next is the first stored moment after the period.
 func (p Period) Next() time.Time { return p.Until.Add(time.Millisecond) }

@@ -26,7 +26,7 @@ func (q Queries) Projects(ctx context.Context) ([]Project, error) {
 
 // SaveProject adds the project at p.Path or renames it, and returns it with its id.
 func (q Queries) SaveProject(ctx context.Context, p Project) (Project, error) {
-	stored, err := one(ctx, q, scanProject, `SELECT id, path, name, configured FROM projects WHERE path = $1`, p.Path)
+	stored, err := one(ctx, q, scanProject, `SELECT id, path, name, configured FROM projects WHERE path = $1`, []byte(p.Path))
 	p.ID = stored.ID
 	if errors.Is(err, ErrNotFound) {
 		p.ID, err = q.next(ctx, "project")
@@ -37,10 +37,10 @@ func (q Queries) SaveProject(ctx context.Context, p Project) (Project, error) {
 	return one(ctx, q, scanProject, `
 		INSERT INTO projects (id, path, name, configured) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (path) DO UPDATE SET name = excluded.name, configured = excluded.configured
-		RETURNING id, path, name, configured`, p.ID, p.Path, p.Name, p.Configured)
+		RETURNING id, path, name, configured`, p.ID, []byte(p.Path), p.Name, p.Configured)
 }
 
 // MoveProject lets a project keep its history at a new path.
 func (q Queries) MoveProject(ctx context.Context, id int64, path string) error {
-	return q.exec(ctx, `UPDATE projects SET path = $2 WHERE id = $1`, id, path)
+	return q.exec(ctx, `UPDATE projects SET path = $2 WHERE id = $1`, id, []byte(path))
 }

@@ -9,16 +9,14 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"net/url"
-	"os"
 	"path/filepath"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // registers "pgx"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // registers "sqlite"
 )
+
+const fileName = "nightshift.db"
 
 // Store is an open database.
 type Store struct {
@@ -42,13 +40,13 @@ func Open(ctx context.Context, home, postgresURL string) (*Store, error) {
 	var s Store
 	var err error
 	if postgresURL == "" {
-		s.file = filepath.Join(home, "nightshift.db")
+		s.file = filepath.Join(home, fileName)
 		s.pool, err = openSQLite(s.file)
 	} else {
-		s.pool, err = sql.Open("pgx", postgresURL)
+		s.pool, err = openPostgres(postgresURL)
 	}
 	if err != nil {
-		return nil, wrap(err)
+		return nil, fmt.Errorf("opening %s: %w", s.Name(), wrap(err))
 	}
 	s.db = s.pool
 	if err := s.migrate(ctx); err != nil {
@@ -56,37 +54,6 @@ func Open(ctx context.Context, home, postgresURL string) (*Store, error) {
 		return nil, fmt.Errorf("opening %s: %w", s.Name(), err)
 	}
 	return &s, nil
-}
-
-func openSQLite(file string) (*sql.DB, error) {
-	// SQLite would create the file readable by all, and it holds source code.
-	if _, err := os.Stat(file); err != nil {
-		if err := createPrivate(file); err != nil {
-			return nil, err
-		}
-	}
-	options := url.Values{
-		"_pragma": {"busy_timeout(30000)", "foreign_keys(1)", "synchronous(NORMAL)"},
-		"_txlock": {"immediate"},
-	}
-	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(file), RawQuery: options.Encode()}
-	pool, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, err
-	}
-	pool.SetMaxOpenConns(1) // River's advice: its writers would otherwise lock each other out
-	return pool, nil
-}
-
-func createPrivate(file string) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(file, os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	return f.Close()
 }
 
 // Name says which database this is, without any password.

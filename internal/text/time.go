@@ -17,9 +17,10 @@ func Span(d time.Duration) string {
 	return fmt.Sprintf("%d-minute", d/time.Minute)
 }
 
-// Duration is how long something took, as in "8s" or "1m05s".
+// Duration is how long something took, as in "8s" or "1m05s". It is never
+// negative, even if the clock was set back meanwhile.
 func Duration(d time.Duration) string {
-	d = d.Round(time.Second)
+	d = max(d, 0).Round(time.Second)
 	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", d/time.Second)

@@ -10,7 +10,7 @@ CREATE TABLE counters (
 
 CREATE TABLE projects (
     id         BIGINT PRIMARY KEY,
-    path       TEXT NOT NULL UNIQUE,
+    path       BYTEA NOT NULL UNIQUE, -- a folder's name need not be UTF-8
     name       TEXT NOT NULL,
     configured BOOLEAN NOT NULL
 );
@@ -32,14 +32,13 @@ CREATE TABLE jobs (
     ended_at         BIGINT NOT NULL DEFAULT 0,
     wake_at          BIGINT NOT NULL DEFAULT 0,
     cancel_requested BOOLEAN NOT NULL DEFAULT FALSE,
-    ticket           BIGINT NOT NULL DEFAULT 0,
     fence            BIGINT NOT NULL DEFAULT 0,
     owner_machine    TEXT NOT NULL DEFAULT '',
     owner_pid        BIGINT NOT NULL DEFAULT 0,
     owner_started    TEXT NOT NULL DEFAULT '',
     lease_until      BIGINT NOT NULL DEFAULT 0
 );
-CREATE INDEX jobs_by_end ON jobs (ended_at);
+CREATE INDEX jobs_by_end ON jobs (ended_at, id);
 
 CREATE TABLE steps (
     job_id BIGINT NOT NULL REFERENCES jobs,
