@@ -3,9 +3,14 @@
 // Work that a person asked for passes fewer gates than scheduled work: the window,
 // the idle gate and the run caps are for the schedule alone. The daily caps bind
 // all of it. The reserve and the morning only warn while the person is watching.
+//
+// A gate holds against other processes only if the turn is admitted and charged in
+// one transaction, under one [store.Tx.Lock]. Tokens and dollars are known when a
+// turn ends, so turns that are under way can carry the day past those two caps.
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,7 +93,7 @@ type Keeper struct {
 func (k *Keeper) Admit(ctx context.Context, q store.Queries, req Request) (Pass, error) {
 	pass, err := k.admit(ctx, q, req)
 	if closed, ok := errors.AsType[*Closed](err); ok && req.Scheduled {
-		closed.Until = k.Config.Schedule.Windows.Next(closed.Until)
+		closed.Until = k.Config.Schedule.Windows.Next(closed.Until.In(k.Clock.Now().Location()))
 	}
 	return pass, err
 }
@@ -115,27 +120,26 @@ func (k *Keeper) admit(ctx context.Context, q store.Queries, req Request) (Pass,
 }
 
 func (k *Keeper) pick(ctx context.Context, q store.Queries, candidates []config.Agent, req Request) (Pass, error) {
-	var refusals []*Closed
-	var fallback Pass
-	for _, candidate := range candidates {
+	refusals := make([]*Closed, len(candidates))
+	for i, candidate := range candidates {
 		err := k.agentIsFree(ctx, q, candidate, req)
 		if err == nil {
 			return Pass{Agent: k.Agents[candidate.Name]}, nil
 		}
-		closed, ok := errors.AsType[*Closed](err)
-		if !ok {
+		if !errors.As(err, &refusals[i]) {
 			return Pass{}, err
 		}
-		refusals = append(refusals, closed)
-		if k.Mode.Attended && fallback.Agent == nil && !slices.Contains(req.Tried, candidate.Name) {
-			fallback = Pass{Agent: k.Agents[candidate.Name]}
-			if closed.Gate == Reserve || closed.Gate == Morning {
-				fallback.Warning = closed.Reason
+	}
+	if k.Mode.Attended && !req.Scheduled {
+		// An agent that is out of quota is the last resort: the person may have bought
+		// more, and only a turn can show that.
+		for _, waived := range [][]string{{Reserve, Morning}, {string(agent.OutOfQuota)}} {
+			for i, candidate := range candidates {
+				if slices.Contains(waived, refusals[i].Gate) && !slices.Contains(req.Tried, candidate.Name) {
+					return Pass{Agent: k.Agents[candidate.Name], Warning: refusals[i].Reason}, nil
+				}
 			}
 		}
-	}
-	if fallback.Agent != nil {
-		return fallback, nil
 	}
 	return Pass{}, soonest(refusals)
 }
@@ -153,9 +157,7 @@ func soonest(refusals []*Closed) *Closed {
 // Installed lists the agents to try, in order: the one named, else the one that
 // this process was told to use, else all that are enabled. It is never empty.
 func (k *Keeper) Installed(only string) ([]config.Agent, error) {
-	if only == "" {
-		only = k.Mode.Agent
-	}
+	only = cmp.Or(only, k.Mode.Agent)
 	var installed []config.Agent
 	var missing []string
 	for _, candidate := range k.Config.Agents {
@@ -169,7 +171,8 @@ func (k *Keeper) Installed(only string) ([]config.Agent, error) {
 		installed = append(installed, candidate)
 	}
 	if len(installed) == 0 {
-		return nil, &agent.Failure{Kind: agent.NotInstalled, Message: strings.Join(missing, "; ")}
+		message := cmp.Or(strings.Join(missing, "; "), fmt.Sprintf("no agent is called %q; `nightshift agents` lists them", only))
+		return nil, &agent.Failure{Kind: agent.NotInstalled, Message: message}
 	}
 	return installed, nil
 }
