@@ -53,9 +53,12 @@ func (a *App) account(ctx context.Context, period store.Digest) (d report.Digest
 }
 
 func (a *App) sortFindings(ctx context.Context, period store.Period, projects []project, d *report.Digest) error {
-	known, err := a.Store.Findings(ctx, period)
+	known, err := a.Store.Findings(ctx, store.Period{After: period.After, Until: store.Always().Until})
 	d.Raised, d.Older, d.Fixed = []finding.Record{}, []finding.Record{}, []finding.Record{}
 	for _, f := range known {
+		if f.State == finding.Fixed && f.ClosedAt.After(period.Until) {
+			f.State = finding.Open // as it was then
+		}
 		switch {
 		case f.State == finding.Dismissed || f.RaisedAt.After(period.Until):
 		case f.State == finding.Fixed:

@@ -24,17 +24,17 @@ func (a *App) Agents(ctx context.Context) (agents []report.Agent, err error) {
 	var asking sync.WaitGroup
 	for i := range agents {
 		if agents[i].Found {
-			asking.Go(func() { inspect(ctx, a.Gates.Agents[agents[i].Name], &agents[i]) })
+			asking.Go(func() { a.inspect(ctx, &agents[i]) })
 		}
 	}
 	asking.Wait()
 	return agents, nil
 }
 
-func inspect(ctx context.Context, cli agent.Agent, into *report.Agent) {
-	installation, err := cli.Inspect(ctx)
+func (a *App) inspect(ctx context.Context, into *report.Agent) {
+	installation, err := a.Gates.Agents[into.Name].Inspect(ctx)
 	if err != nil {
-		into.Problem = err.Error()
+		into.Problem = a.Redactor.String(err.Error())
 		return
 	}
 	into.Login = &report.Login{Version: installation.Version, LoggedIn: installation.LoggedIn, Payer: installation.Payer}
@@ -43,8 +43,8 @@ func inspect(ctx context.Context, cli agent.Agent, into *report.Agent) {
 	}
 }
 
-// budget is the ledger for the day and week of a moment, with the enabled agents
-// that are installed, or with all that are enabled if none is.
+// budget is the ledger for the day and week of a moment, with the agents in use.
+// One that is not installed is left out if another can take its place.
 func (a *App) budget(ctx context.Context, at time.Time) (report.Budget, error) {
 	spent, err := a.Store.Spent(ctx, "", store.Day(at))
 	if err != nil {
@@ -56,10 +56,7 @@ func (a *App) budget(ctx context.Context, at time.Time) (report.Budget, error) {
 		Tokens:  report.Allowance{Used: int(spent.Tokens()), Cap: int(caps.MaxTokensPerDay)},
 		CostUSD: spent.CostUSD, MaxUSD: caps.MaxUSDPerDay,
 	}
-	for _, settings := range a.Config.Agents {
-		if !settings.Enabled {
-			continue
-		}
+	for _, settings := range a.agentsInUse() {
 		standing, err := a.agent(ctx, settings, at)
 		if err != nil {
 			return b, err
@@ -67,14 +64,14 @@ func (a *App) budget(ctx context.Context, at time.Time) (report.Budget, error) {
 		b.Agents = append(b.Agents, standing)
 	}
 	if slices.ContainsFunc(b.Agents, func(s report.Agent) bool { return s.Found }) {
-		b.Agents = slices.DeleteFunc(b.Agents, func(s report.Agent) bool { return !s.Found })
+		b.Agents = slices.DeleteFunc(b.Agents, func(s report.Agent) bool { return !s.Found && !a.pinned(s.Name) })
 	}
 	return b, nil
 }
 
 // agent is what is known of an agent without running it.
 func (a *App) agent(ctx context.Context, settings config.Agent, at time.Time) (report.Agent, error) {
-	s := report.Agent{Name: settings.Name, Enabled: settings.Enabled, Quota: []report.Quota{}}
+	s := report.Agent{Name: settings.Name, Enabled: settings.Enabled || a.pinned(settings.Name), Quota: []report.Quota{}}
 	today, err := a.Store.Spent(ctx, s.Name, store.Day(at))
 	if err != nil {
 		return s, err
@@ -104,4 +101,14 @@ func (a *App) agent(ctx context.Context, settings config.Agent, at time.Time) (r
 		s.Problem = notFound.Error()
 	}
 	return s, err
+}
+
+func (a *App) agentsInUse() []config.Agent {
+	unused := func(settings config.Agent) bool { return !settings.Enabled && !a.pinned(settings.Name) }
+	return slices.DeleteFunc(slices.Clone(a.Config.Agents), unused)
+}
+
+// pinned reports whether some project will have no other agent.
+func (a *App) pinned(name string) bool {
+	return slices.ContainsFunc(a.Config.Projects, func(p config.Project) bool { return p.Agent == name })
 }

@@ -16,6 +16,7 @@ import (
 	"nightshift/internal/flow/review"
 	"nightshift/internal/gate"
 	"nightshift/internal/proc"
+	"nightshift/internal/redact"
 	"nightshift/internal/snapshot"
 	"nightshift/internal/steps"
 	"nightshift/internal/store"
@@ -26,6 +27,7 @@ type App struct {
 	Home      string
 	Config    *config.Config
 	Clock     clockwork.Clock
+	Redactor  *redact.Redactor
 	Self      store.Owner
 	Store     *store.Store
 	Engine    *engine.Engine

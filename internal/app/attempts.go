@@ -35,8 +35,12 @@ func (a *App) saveAttempts(ctx context.Context, jobs []report.Job) error {
 
 func (a *App) saveAttempt(attempt report.Attempt) error {
 	path := filepath.Join(a.Config.Digest.Dir, filepath.FromSlash(attempt.Path()))
-	if _, err := os.Stat(path + ".json"); err == nil {
-		return nil
+	if encoded, err := os.ReadFile(path + ".json"); err == nil {
+		var saved report.Attempt
+		if json.Unmarshal(encoded, &saved) == nil && saved.Job == attempt.Job {
+			return nil
+		}
+		path += "-" + attempt.Job.String() // another of that name started in the same second
 	}
 	encoded, err := json.MarshalIndent(attempt, "", "  ")
 	if err != nil {

@@ -68,6 +68,10 @@ func (a *App) writeDigest(ctx context.Context, day time.Time, wanted func(contex
 		return "", err
 	}
 	path := filepath.Join(a.Config.Digest.Dir, "DIGEST-"+period.Day+".md")
+	// The file may be all that is left of a day that nightshift-cli worked.
+	if !today && len(digest.Jobs) == 0 && !missing(path) {
+		return "", Invalid("no job is on record for %s, so %s was left as it is", period.Day, path)
+	}
 	if err := atomicfile.Write(path, []byte(digest.Markdown()), 0o600); err != nil {
 		return "", fmt.Errorf("writing the digest: %w; check digest.dir and the free space there", err)
 	}

@@ -2,18 +2,18 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"reflect"
 	"strings"
-	"sync"
 
 	"nightshift/internal/agent"
 	"nightshift/internal/awake"
+	"nightshift/internal/config"
 	"nightshift/internal/git"
 	"nightshift/internal/report"
-	"nightshift/internal/text"
 	"nightshift/internal/timer"
 )
 
@@ -23,11 +23,15 @@ type AgentsIn func(environ []string) map[string]agent.Agent
 // Doctor says what would keep tonight's work from happening, and how to cure it.
 func (a *App) Doctor(ctx context.Context, s Schedule, agentsIn AgentsIn) []report.Check {
 	plan, scheduleCheck := a.checkSchedule(ctx, s)
-	checks := []report.Check{a.checkConfig(), checkGit(ctx), ok("database", a.Store.Name()), a.checkDisk(), a.checkDigestDir(), scheduleCheck}
-	checks = append(checks, a.checkAgents(ctx, s.Timer.Name(), agentsIn(plan.Environ(s.Environ)))...)
+	atNight := plan.Environ(s.Environ)
+	checks := []report.Check{a.checkConfig(s.Timer.Name(), atNight), checkGit(ctx), ok("database", a.Store.Name()), a.checkDisk(), a.checkDigestDir(), scheduleCheck}
+	checks = append(checks, a.checkAgents(ctx, s.Timer.Name(), agentsIn(atNight))...)
 	checks = append(checks, a.checkProjects()...)
 	if risk := awake.SleepRisk(ctx); risk != "" {
 		checks = append(checks, report.Check{Name: "sleep", Health: report.Warning, Detail: risk})
+	}
+	for i := range checks {
+		checks[i].Detail = a.Redactor.String(checks[i].Detail)
 	}
 	return checks
 }
@@ -40,11 +44,23 @@ func failed(name, detail, cure string) report.Check {
 	return report.Check{Name: name, Health: report.Failure, Detail: detail, Cure: cure}
 }
 
-func (a *App) checkConfig() report.Check {
+// checkConfig also reads the file as the timer will, without this shell's variables.
+func (a *App) checkConfig(timerName string, atNight []string) report.Check {
+	const name = "config"
 	if len(a.Config.Projects) == 0 {
-		return failed("config", "no project is configured", "run `nightshift init`")
+		return failed(name, "no project is configured", "run `nightshift init`")
 	}
-	return ok("config", a.Config.Path)
+	nightly, err := config.Load(a.Home, atNight)
+	if err != nil {
+		return failed(name, fmt.Sprintf("loads in this shell, but not under %s: %v", timerName, err), "write the path out with `nightshift config edit`")
+	}
+	if !reflect.DeepEqual(nightly, a.Config) {
+		return report.Check{
+			Name: name, Health: report.Warning, Detail: "this shell's variables change settings, and " + timerName + " does not have them",
+			Cure: "put them into the file with `nightshift config set`",
+		}
+	}
+	return ok(name, a.Config.Path)
 }
 
 func checkGit(ctx context.Context) report.Check {
@@ -79,7 +95,7 @@ func (a *App) checkDigestDir() report.Check {
 	}
 	probe, err := os.CreateTemp(dir, ".nightshift-*")
 	if err != nil {
-		return failed("digests", fmt.Sprintf("cannot write to %s: %v", a.Config.Digest.Dir, err), "choose another with `nightshift config set digest.dir DIR`")
+		return failed("digests", fmt.Sprintf("cannot write to %s: %v", a.Config.Digest.Dir, errors.Unwrap(err)), "choose another with `nightshift config set digest.dir DIR`")
 	}
 	probe.Close()
 	os.Remove(probe.Name())
@@ -89,79 +105,25 @@ func (a *App) checkDigestDir() report.Check {
 // checkSchedule also returns the plan that is installed, or else the one that would be.
 func (a *App) checkSchedule(ctx context.Context, s Schedule) (timer.Plan, report.Check) {
 	const name, cure = "schedule", "run `nightshift init --yes`, which keeps your config"
-	wanted, kind := a.Plan(s), s.Timer.Name()
+	wanted, kind := s.Plan(a.Config, a.Home), s.Timer.Name()
 	plan, installed, err := s.Timer.Installed(ctx)
 	switch {
 	case err != nil:
 		return wanted, failed(name, err.Error(), "")
 	case !installed:
 		return wanted, failed(name, "not installed, so nothing will run at night", cure)
+	case plan.Home == "":
+		return wanted, failed(name, "the cron block is nightshift-cli's, or was edited by hand", cure)
 	case plan.Home != a.Home:
 		return wanted, failed(name, fmt.Sprintf("%s starts another installation than the one in %s", kind, a.Home), cure)
 	case missing(plan.Binary):
 		return plan, failed(name, fmt.Sprintf("%s starts %s, which is gone", kind, plan.Binary), cure)
 	case !s.Timer.Running(ctx):
 		return plan, failed(name, "installed, but "+kind+" is not running", "start it, such as with `sudo systemctl enable --now cron`")
-	case !slices.Equal(plan.Minutes, wanted.Minutes) || plan.DigestHour != wanted.DigestHour || plan.DigestMinute != wanted.DigestMinute:
+	case !sameTimes(plan, wanted):
 		return plan, report.Check{Name: name, Health: report.Warning, Detail: "installed for other times than the config now has", Cure: cure}
 	}
 	return plan, ok(name, fmt.Sprintf("%s; reviews in %s, digest at %s", kind, a.Config.Schedule.Windows, a.Config.Schedule.Morning))
-}
-
-// checkAgents lets one agent that works make up for another that is not installed.
-func (a *App) checkAgents(ctx context.Context, timerName string, underTimer map[string]agent.Agent) []report.Check {
-	var names []string
-	for _, settings := range a.Config.Agents {
-		if settings.Enabled || a.pinned(settings.Name) {
-			names = append(names, settings.Name)
-		}
-	}
-	checks := make([]report.Check, len(names))
-	var asking sync.WaitGroup
-	for i, name := range names {
-		asking.Go(func() { checks[i] = a.checkAgent(ctx, name, timerName, underTimer[name]) })
-	}
-	asking.Wait()
-	if slices.ContainsFunc(checks, func(c report.Check) bool { return c.Health == report.OK }) {
-		for i, name := range names {
-			if _, err := a.Gates.Agents[name].Locate(); err != nil && !a.pinned(name) {
-				checks[i].Health = report.Warning
-			}
-		}
-	}
-	return checks
-}
-
-func (a *App) pinned(name string) bool {
-	for _, p := range a.Config.Projects {
-		if p.Agent == name {
-			return true
-		}
-	}
-	return false
-}
-
-func (a *App) checkAgent(ctx context.Context, name, timerName string, underTimer agent.Agent) report.Check {
-	there, err := underTimer.Inspect(ctx)
-	if err == nil && there.LoggedIn {
-		detail := fmt.Sprintf("version %s, logged in under %s; paid by: %s", there.Version, timerName, there.Payer)
-		// A CLI says only that it has a login, not that the service still takes it.
-		if outage, err := a.Store.Outage(ctx, name); err == nil && outage.Cause == string(agent.Auth) {
-			return failed(name, fmt.Sprintf("%s (at %s)", outage.Reason, text.When(outage.Since, a.Clock.Now())),
-				"once that is mended, any review that succeeds clears this")
-		}
-		return ok(name, detail)
-	}
-	here, hereErr := a.Gates.Agents[name].Inspect(ctx)
-	switch {
-	case hereErr != nil:
-		return failed(name, hereErr.Error(), "")
-	case !here.LoggedIn:
-		return failed(name, "not logged in", here.LoginHint)
-	case err != nil:
-		return failed(name, fmt.Sprintf("works in this shell, but not under %s: %v", timerName, err), "run `nightshift init --yes` from this shell")
-	}
-	return failed(name, fmt.Sprintf("logged in only in this shell (%s), whose variables %s does not have", here.Payer, timerName), there.LoginHint)
 }
 
 func (a *App) checkProjects() (checks []report.Check) {
@@ -174,7 +136,7 @@ func (a *App) checkProjects() (checks []report.Check) {
 			}
 		}
 		if _, err := os.ReadDir(settings.Path); err != nil {
-			check = failed(settings.Name, err.Error(), fmt.Sprintf("restore it, or run `nightshift config set projects.%s.path DIR`", settings.Name))
+			check = failed(settings.Name, fmt.Sprintf("cannot read %s: %v", settings.Path, errors.Unwrap(err)), fmt.Sprintf("restore it, or run `nightshift config set projects.%s.path DIR`", settings.Name))
 		}
 		checks = append(checks, check)
 	}

@@ -26,9 +26,16 @@ func (a *App) Findings(ctx context.Context, filter FindingFilter) ([]finding.Rec
 		return nil, err
 	}
 	known, err := a.Store.Findings(ctx, store.Always())
+	ofTask := func(f store.Finding) bool { return filter.Task == "" || slices.Contains(f.Tasks, filter.Task) }
+	// The findings of a task outlast its prompt.
+	if err == nil && filter.Task != "" && !slices.ContainsFunc(known, ofTask) {
+		if _, err := a.Reviews.Prompts.Task(filter.Task); err != nil {
+			return nil, Invalid("%v", err)
+		}
+	}
 	records := []finding.Record{}
 	for _, f := range known {
-		if (filter.Project == "" || f.Project == filter.Project) && (filter.Task == "" || slices.Contains(f.Tasks, filter.Task)) &&
+		if (filter.Project == "" || f.Project == filter.Project) && ofTask(f) &&
 			(len(filter.States) == 0 || slices.Contains(filter.States, f.State)) && f.Severity >= filter.Least {
 			records = append(records, f.Record)
 		}

@@ -24,25 +24,41 @@ type Viewer interface {
 	steps.Observer
 	// Ended is called when a job has ended or parked, or there is no more to show.
 	Ended(job report.Job)
+	// CaughtUp is called when [App.Watch] turns from the past to the present.
+	CaughtUp()
 }
 
 // Transcript shows a job's turns. With follow it stays until the job stops running.
 func (a *App) Transcript(ctx context.Context, id store.JobID, follow bool, viewer Viewer) error {
+	return a.show(ctx, id, viewer, func(job store.Job) bool {
+		// A queued job with no reason has not been interrupted: its worker is on the way.
+		return follow && (a.Engine.Held(job) || job.State == store.Queued && job.Reason == "")
+	})
+}
+
+// show shows each of a job's turns once, and each of its waits, for as long as stay holds.
+func (a *App) show(ctx context.Context, id store.JobID, viewer Viewer, stay func(store.Job) bool) error {
 	shown := map[int64]int{} // launches, by turn
+	var fence int64          // the job's, when it was last seen to wait
 	for {
 		job, err := a.Store.Job(ctx, id)
 		if err != nil {
 			return err
 		}
-		// A job that has just been queued has no owner until a worker takes it up.
-		more := follow && (a.Engine.Held(job) || job.State == store.Queued && job.StartedAt.IsZero())
+		more := stay(job)
 		if err := a.showTurns(ctx, job, shown, more, viewer); err != nil {
 			return err
 		}
-		if !more {
+		if !more || job.State == store.Waiting && job.Fence != fence {
 			described, err := a.describeOne(ctx, job)
+			if err != nil {
+				return err
+			}
 			viewer.Ended(described)
-			return err
+			fence = job.Fence
+		}
+		if !more {
+			return nil
 		}
 		if err := pause(ctx); err != nil {
 			return err
@@ -87,62 +103,45 @@ func (a *App) showLaunch(ctx context.Context, job store.Job, turn store.Turn, la
 }
 
 // Watch replays the last finished jobs that used an agent, and then shows every job
-// that runs, from its start, until ctx ends.
+// that is unfinished or yet to come, from its start, until ctx ends.
 func (a *App) Watch(ctx context.Context, replay int, viewer Viewer) error {
-	newest, err := a.replay(ctx, replay, viewer)
+	const searched = 100 // beyond replay, for jobs that had no turn
+	recent, err := a.Jobs(ctx, store.JobFilter{Limit: replay + searched})
 	if err != nil {
 		return err
 	}
+	unfinished, err := a.Store.UnfinishedJobs(ctx)
+	if err != nil {
+		return err
+	}
+	var newest store.JobID
+	if len(recent) > 0 {
+		newest = recent[0].ID
+	}
+	jobs := slices.DeleteFunc(unfinished, func(job store.Job) bool { return job.ID > newest }) // those are yet to come
+	recent = slices.DeleteFunc(recent, func(j report.Job) bool { return !j.State.Ended() || j.Turns == 0 })
+	for _, j := range slices.Backward(recent[:min(replay, len(recent))]) {
+		if err := a.Transcript(ctx, j.ID, false, viewer); err != nil {
+			return err
+		}
+	}
+	viewer.CaughtUp()
+
+	untilEnded := func(job store.Job) bool { return !job.State.Ended() }
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		followed := map[store.JobID]int64{} // the fence at which each was taken up
-		for {
-			jobs, err := a.unseen(ctx, &newest)
-			if err != nil {
-				return err
-			}
+	group.Go(func() (err error) {
+		for ; err == nil; jobs, err = a.Store.JobsAfter(ctx, newest) {
 			for _, job := range jobs {
-				if fence, ok := followed[job.ID]; (job.State == store.Running || job.State.Ended()) && (!ok || fence != job.Fence) {
-					followed[job.ID] = job.Fence
-					group.Go(func() error { return a.Transcript(ctx, job.ID, true, viewer) })
-				}
+				newest = max(newest, job.ID)
+				group.Go(func() error { return a.show(ctx, job.ID, viewer, untilEnded) })
 			}
 			if err := pause(ctx); err != nil {
 				return err
 			}
 		}
+		return err
 	})
 	return group.Wait()
-}
-
-// replay returns the newest job that there was before it began.
-func (a *App) replay(ctx context.Context, count int, viewer Viewer) (newest store.JobID, err error) {
-	const searched = 100 // beyond count, for jobs that had no turn
-	recent, err := a.Jobs(ctx, store.JobFilter{Limit: count + searched})
-	if err != nil || len(recent) == 0 {
-		return 0, err
-	}
-	newest = recent[0].ID
-	recent = slices.DeleteFunc(recent, func(j report.Job) bool { return !j.State.Ended() || j.Turns == 0 })
-	for _, j := range slices.Backward(recent[:min(count, len(recent))]) {
-		if err := a.Transcript(ctx, j.ID, false, viewer); err != nil {
-			return 0, err
-		}
-	}
-	return newest, nil
-}
-
-// unseen lists the unfinished jobs, and those that came and went since newest.
-func (a *App) unseen(ctx context.Context, newest *store.JobID) ([]store.Job, error) {
-	added, err := a.Store.JobsAfter(ctx, *newest)
-	if err != nil {
-		return nil, err
-	}
-	if len(added) > 0 {
-		*newest = added[len(added)-1].ID
-	}
-	unfinished, err := a.Store.UnfinishedJobs(ctx)
-	return append(slices.DeleteFunc(added, func(job store.Job) bool { return !job.State.Ended() }), unfinished...), err
 }
 
 func pause(ctx context.Context) error {

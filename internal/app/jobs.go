@@ -50,6 +50,9 @@ func (a *App) Cancel(ctx context.Context, id store.JobID) (report.Job, error) {
 // Retry queues a job that did not succeed as a new one, which passes the gates of
 // a typed command. A job that waits is woken instead.
 func (a *App) Retry(ctx context.Context, id store.JobID) (report.Job, error) {
+	if err := a.tidyToAdopt(ctx); err != nil {
+		return report.Job{}, err
+	}
 	job, err := a.Store.Job(ctx, id)
 	switch {
 	case err != nil:

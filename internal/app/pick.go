@@ -61,12 +61,12 @@ func (s *shift) nothingDue(ctx context.Context, broken []candidate) error {
 		return err
 	}
 	if i := slices.IndexFunc(unfinished, func(job store.Job) bool { return job.State == store.Waiting }); i >= 0 {
-		return &gate.Closed{Gate: unfinished[i].Cause, Reason: unfinished[i].Reason}
+		return &gate.Closed{Gate: unfinished[i].Cause, Reason: unfinished[i].Reason, Until: unfinished[i].WakeAt}
 	}
 	if slices.ContainsFunc(broken, func(c candidate) bool { return c.Problem != nil }) {
-		return &gate.Closed{Gate: GateCovered, Reason: "all that can be reviewed is unchanged and covered; `nightshift status` shows what cannot"}
+		return &gate.Closed{Gate: gateCovered, Reason: "all that can be reviewed is unchanged and covered; `nightshift status` shows what cannot"}
 	}
-	return &gate.Closed{Gate: GateCovered, Reason: "every project is unchanged and covered"}
+	return &gate.Closed{Gate: gateCovered, Reason: "every project is unchanged and covered"}
 }
 
 // firstAdmitted goes on past a refusal, since another project may use another agent.
@@ -82,7 +82,7 @@ func (s *shift) firstAdmitted(ctx context.Context, paid []candidate) (candidate,
 		}
 	}
 	if len(paid) == 0 {
-		return candidate{}, &gate.Closed{Gate: GateCovered}
+		return candidate{}, &gate.Closed{Gate: gateCovered}
 	}
 	refusal := refusals[paid[0].project.settings.Agent]
 	if err := s.noteSpentBudget(ctx, paid[0], refusal); err != nil {
@@ -92,8 +92,15 @@ func (s *shift) firstAdmitted(ctx context.Context, paid []candidate) (candidate,
 }
 
 func (s *shift) admit(ctx context.Context, only string) error {
+	if s.rulesOut(only) {
+		return &gate.Closed{Gate: gateAgent, Reason: "what is due is pinned to " + only}
+	}
 	request := gate.Request{Scheduled: true, IsRun: true, Agent: only}
+	// An agent that has just parked a job is not asked again by this call.
 	for _, job := range s.worked {
+		if job.State != store.Waiting {
+			continue
+		}
 		turns, err := s.Store.Turns(ctx, job.ID)
 		if err != nil {
 			return err
@@ -106,7 +113,12 @@ func (s *shift) admit(ctx context.Context, only string) error {
 	return err
 }
 
-// noteSpentBudget records one skipped job a day for each cap that holds work back.
+// rulesOut reports whether this call was told to use another agent than a pinned one.
+func (s *shift) rulesOut(pinned string) bool {
+	return pinned != "" && s.Gates.Mode.Agent != "" && pinned != s.Gates.Mode.Agent
+}
+
+// noteSpentBudget records one skipped job on each day that a cap holds work back.
 func (s *shift) noteSpentBudget(ctx context.Context, c candidate, refusal error) error {
 	closed, ok := errors.AsType[*gate.Closed](refusal)
 	if !ok || closed.Gate != gate.Budget {

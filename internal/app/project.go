@@ -69,7 +69,10 @@ func (a *App) projects(ctx context.Context) (all []project, err error) {
 func (a *App) register(ctx context.Context, settings config.Project, stored []store.Project) (store.Project, error) {
 	p := store.Project{Path: realPath(settings.Path), Name: settings.Name, Configured: true}
 	if !slices.ContainsFunc(stored, func(s store.Project) bool { return s.Path == p.Path }) {
-		moved := slices.IndexFunc(stored, func(s store.Project) bool { return s.Configured && s.Name == p.Name && missing(s.Path) })
+		// A link is stored unresolved for as long as its disk is away.
+		moved := slices.IndexFunc(stored, func(s store.Project) bool {
+			return s.Configured && s.Name == p.Name && (missing(s.Path) || realPath(s.Path) == p.Path)
+		})
 		if moved >= 0 {
 			if err := a.Store.MoveProject(ctx, stored[moved].ID, p.Path); err != nil {
 				return p, err

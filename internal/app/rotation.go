@@ -17,6 +17,8 @@ const patience = 3 * 24 * time.Hour
 type candidate struct {
 	project project
 	review.Standing
+	// failed is true if the pair's last scheduled job did.
+	failed bool
 }
 
 func (c candidate) spec() store.JobSpec {
@@ -27,9 +29,20 @@ func (c candidate) spec() store.JobSpec {
 
 // rotate orders candidates, which come in the config's order. Changed code goes
 // before code that is merely unread; otherwise the one served longest ago is next.
-func rotate(candidates []candidate, now time.Time) {
+// Changes that an agent keeps failing on wait their turn, or they would take every run.
+func (a *App) rotate(ctx context.Context, candidates []candidate) error {
+	for i, c := range candidates {
+		if c.Changed > 0 && c.ServedJob != 0 {
+			last, err := a.Store.Job(ctx, c.ServedJob)
+			if err != nil {
+				return err
+			}
+			candidates[i].failed = last.State == store.Failed
+		}
+	}
+	now := a.Clock.Now()
 	rank := func(c candidate) int {
-		if c.Changed > 0 || now.Sub(c.ServedAt) > patience {
+		if c.Changed > 0 && !c.failed || now.Sub(c.ServedAt) > patience {
 			return 0
 		}
 		return 1
@@ -37,6 +50,7 @@ func rotate(candidates []candidate, now time.Time) {
 	slices.SortStableFunc(candidates, func(x, y candidate) int {
 		return cmp.Or(rank(x)-rank(y), cmp.Compare(x.ServedJob, y.ServedJob))
 	})
+	return nil
 }
 
 // survey looks at every configured project, and returns the pairs that are due or
@@ -64,6 +78,5 @@ func (a *App) survey(ctx context.Context) (due []candidate, err error) {
 			}
 		}
 	}
-	rotate(due, a.Clock.Now())
-	return due, nil
+	return due, a.rotate(ctx, due)
 }

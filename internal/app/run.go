@@ -20,8 +20,12 @@ import (
 // ErrNoProjects means that the schedule has nothing to review.
 var ErrNoProjects = errors.New("no project is configured; `nightshift init` adds one")
 
-// GateCovered is why nothing starts when there is nothing left to read.
-const GateCovered = "covered"
+// Beside the gates proper, nothing starts if there is nothing left to read, or
+// nothing for the one agent that may be used.
+const (
+	gateCovered = "covered"
+	gateAgent   = "agent"
+)
 
 // RunResult is what one [App.Run] did.
 type RunResult struct {
@@ -29,6 +33,8 @@ type RunResult struct {
 	// Gate and Reason say why it started no review, if it started none.
 	Gate   string `json:"gate,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Until is the first moment at which that gate may be open, if it is known.
+	Until time.Time `json:"until,omitzero"`
 	// Digest is the file that it wrote, if one was due.
 	Digest string `json:"digest,omitempty"`
 }
@@ -39,7 +45,7 @@ func (a *App) Run(ctx context.Context) (RunResult, error) {
 	// The system releases the lock when its owner dies, so it is never stale.
 	lock := flock.New(filepath.Join(a.Home, "run.lock"))
 	defer lock.Close()
-	s := &shift{App: a, began: a.Clock.Now()}
+	s := &shift{App: a, began: a.Clock.Now(), result: RunResult{Jobs: []report.Job{}}}
 	switch locked, err := lock.TryLock(); {
 	case err != nil:
 		return s.result, err
@@ -83,7 +89,9 @@ func (s *shift) work(ctx context.Context) error {
 	if err := s.tidyToAdopt(ctx); err != nil {
 		return err
 	}
-	unfinished, err := s.Engine.Wake(ctx, func(job store.Job) bool { return s.Gates.Mode.Now || !job.WakeAt.After(s.began) })
+	unfinished, err := s.Engine.Wake(ctx, func(job store.Job) bool {
+		return (s.Gates.Mode.Now || !job.WakeAt.After(s.began)) && !s.rulesOut(review.ArgsOf(job).Agent)
+	})
 	if err != nil {
 		return err
 	}
@@ -115,11 +123,13 @@ func (s *shift) tick(ctx context.Context, refusal error) error {
 		refusal = &gate.Closed{Gate: string(failure.Kind), Reason: failure.Message}
 	}
 	if closed, ok := errors.AsType[*gate.Closed](refusal); ok {
-		s.result.Gate, s.result.Reason, refusal = closed.Gate, closed.Reason, nil
+		s.result.Gate, s.result.Reason, s.result.Until, refusal = closed.Gate, closed.Reason, closed.Until, nil
 	}
 	tick := store.Tick{At: s.began, Gate: s.result.Gate, Reason: s.result.Reason}
-	if refusal != nil {
-		tick.Gate, tick.Reason = "error", s.Reviews.Redactor.String(refusal.Error())
+	if errors.Is(refusal, context.Canceled) {
+		tick.Gate, tick.Reason = string(agent.Interrupted), "the run was interrupted"
+	} else if refusal != nil {
+		tick.Gate, tick.Reason = report.GapError, s.Redactor.String(refusal.Error())
 	}
 	return errors.Join(refusal, s.Store.AddTick(context.WithoutCancel(ctx), tick))
 }

@@ -10,6 +10,7 @@ import (
 
 	"nightshift/internal/agent"
 	"nightshift/internal/atomicfile"
+	"nightshift/internal/config"
 	"nightshift/internal/gate"
 	"nightshift/internal/store"
 	"nightshift/internal/timer"
@@ -23,23 +24,33 @@ type Schedule struct {
 	Environ    []string
 }
 
-// Plan is how the timer should call nightshift under the present config.
-func (a *App) Plan(s Schedule) timer.Plan {
+// Plan is how the timer should call nightshift under a config.
+func (s Schedule) Plan(cfg *config.Config, home string) timer.Plan {
 	// A window that opens off the hour might otherwise hold no call.
 	minutes := []int{0}
-	for _, window := range a.Config.Schedule.Windows {
+	for _, window := range cfg.Schedule.Windows {
 		minutes = append(minutes, window.Start.Minute)
 	}
 	slices.Sort(minutes)
 	plan := timer.Plan{
-		Binary: s.Executable, Home: a.Home, Log: LogPath(a.Home), Minutes: slices.Compact(minutes),
-		Env:        append([]string{"PATH=" + a.timerPath(s.Environ)}, agent.Carried(s.Environ)...),
-		DigestHour: a.Config.Schedule.Morning.Hour, DigestMinute: a.Config.Schedule.Morning.Minute,
+		Binary: s.Executable, Home: home, Log: LogPath(home), Minutes: slices.Compact(minutes),
+		Env:        append([]string{"PATH=" + timerPath(cfg, s.Environ)}, agent.Carried(s.Environ)...),
+		DigestHour: cfg.Schedule.Morning.Hour, DigestMinute: cfg.Schedule.Morning.Minute,
 	}
 	if builtByGoRun(s.Executable) {
-		plan.Binary = filepath.Join(a.Home, "bin", "nightshift")
+		plan.Binary = filepath.Join(home, "bin", "nightshift")
 	}
 	return plan
+}
+
+// Outdated reports whether the timer is installed for other times than cfg has.
+func (s Schedule) Outdated(ctx context.Context, cfg *config.Config, home string) bool {
+	plan, installed, err := s.Timer.Installed(ctx)
+	return err == nil && installed && plan.Home == home && !sameTimes(plan, s.Plan(cfg, home))
+}
+
+func sameTimes(x, y timer.Plan) bool {
+	return slices.Equal(x.Minutes, y.Minutes) && x.DigestHour == y.DigestHour && x.DigestMinute == y.DigestMinute
 }
 
 // builtByGoRun reports whether the go command will delete the program.
@@ -47,9 +58,9 @@ func builtByGoRun(executable string) bool { return strings.Contains(executable, 
 
 // timerPath keeps the folders of the person's PATH that hold what a review runs,
 // since a whole PATH can be too long for a cron line.
-func (a *App) timerPath(environ []string) string {
+func timerPath(cfg *config.Config, environ []string) string {
 	programs := []string{"git", "node"}
-	for _, settings := range a.Config.Agents {
+	for _, settings := range cfg.Agents {
 		programs = append(programs, filepath.Base(settings.Binary))
 	}
 	var dirs []string
@@ -73,25 +84,25 @@ func (a *App) timerPath(environ []string) string {
 	return strings.Join(dirs, string(filepath.ListSeparator))
 }
 
-// Install has the timer call nightshift, and returns how.
-func (a *App) Install(ctx context.Context, s Schedule) (timer.Plan, error) {
-	plan := a.Plan(s)
+// Install has the timer call nightshift.
+func (a *App) Install(ctx context.Context, s Schedule) error {
+	plan := s.Plan(a.Config, a.Home)
 	if plan.Binary != s.Executable {
 		program, err := os.ReadFile(s.Executable)
 		if err == nil {
 			err = atomicfile.Write(plan.Binary, program, 0o700)
 		}
 		if err != nil {
-			return plan, fmt.Errorf("keeping a copy of nightshift for the schedule: %w", err)
+			return fmt.Errorf("keeping a copy of nightshift for the schedule: %w", err)
 		}
 	}
 	if err := s.Timer.Install(ctx, plan); err != nil {
-		return plan, err
+		return err
 	}
 	// From the first tick on, a night with none counts as missed.
 	began, err := a.Store.FirstTick(ctx)
 	if err != nil || !began.IsZero() {
-		return plan, err
+		return err
 	}
-	return plan, a.Store.AddTick(ctx, store.Tick{At: a.Clock.Now(), Gate: gate.Window, Reason: "the schedule was installed"})
+	return a.Store.AddTick(ctx, store.Tick{At: a.Clock.Now(), Gate: gate.Window, Reason: "the schedule was installed"})
 }

@@ -22,6 +22,13 @@ func (a *App) Status(ctx context.Context) (s report.Status, err error) {
 	if a.Config.Exists {
 		s.Config = a.Config.Path
 	}
+	ticks, err := a.Store.Ticks(ctx, store.Period{After: now.Add(-24 * time.Hour), Until: now})
+	if err != nil {
+		return s, err
+	}
+	if len(ticks) > 0 {
+		s.LastRun = new(report.Call(ticks[len(ticks)-1]))
+	}
 	if s.Budget, err = a.budget(ctx, now); err != nil {
 		return s, err
 	}
@@ -32,7 +39,7 @@ func (a *App) Status(ctx context.Context) (s report.Status, err error) {
 	if s.Projects, err = a.standings(ctx, projects); err != nil {
 		return s, err
 	}
-	if s.Next, err = a.nextPair(ctx, projects[:len(a.Config.Projects)], now); err != nil {
+	if s.Next, err = a.nextPair(ctx, projects[:len(a.Config.Projects)]); err != nil {
 		return s, err
 	}
 	if s.Unfinished, err = a.unfinished(ctx); err != nil {
@@ -101,7 +108,7 @@ func (a *App) coverage(ctx context.Context, p project, tasks []string) ([]report
 
 // nextPair is the review that the rotation would start if nothing has changed since
 // the last look.
-func (a *App) nextPair(ctx context.Context, projects []project, now time.Time) (*report.Pair, error) {
+func (a *App) nextPair(ctx context.Context, projects []project) (*report.Pair, error) {
 	var due []candidate
 	for _, p := range projects {
 		for _, name := range p.tasks() {
@@ -115,9 +122,8 @@ func (a *App) nextPair(ctx context.Context, projects []project, now time.Time) (
 			}
 		}
 	}
-	if len(due) == 0 {
-		return nil, nil
+	if err := a.rotate(ctx, due); err != nil || len(due) == 0 {
+		return nil, err
 	}
-	rotate(due, now)
 	return &report.Pair{Project: due[0].project.Name, Task: due[0].Pair.Task}, nil
 }

@@ -59,12 +59,17 @@ func newRoot(s *session) *cobra.Command {
 		Use:   "nightshift",
 		Short: "Put your own coding agents to work while you are away",
 		Long: "nightshift puts your own coding agents to work while you are away.\n\n" +
-			"Start with `nightshift review` in a project, and then `nightshift init` to have it reviewed every night.",
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { s.parsed = true },
+			"Start with `nightshift review` in a project, and then `nightshift init` to have\nit reviewed every night.",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := cmd.ValidateFlagGroups() // cobra would do so only after this
+			s.parsed = err == nil
+			return err
+		},
 	}
+	root.SetUsageFunc(usage)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -80,6 +85,7 @@ func newRoot(s *session) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	root.SetCompletionCommandGroupID("Set up")
 	root.AddCommand(workerCommand(s))
 	return root
 }

@@ -21,42 +21,51 @@ import (
 func configCommand(s *session) *cobra.Command {
 	cmd := configGetCommand(s)
 	cmd.Use, cmd.Short, cmd.Args = "config", "Show or change the settings", cobra.NoArgs
-	inHome := func(run func(cmd *cobra.Command, home string, args []string) error) func(*cobra.Command, []string) error {
+	changing := func(change func(ctx context.Context, home string, args []string) error) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
 			home, err := s.home()
 			if err != nil {
 				return err
 			}
-			return run(cmd, home, args)
+			if err := change(cmd.Context(), home, args); err != nil {
+				return err
+			}
+			if cfg, err := s.config(); err == nil && s.schedule().Outdated(cmd.Context(), cfg, home) {
+				s.err().Say("The schedule is installed for other times; `nightshift init --yes` updates it.")
+			}
+			return nil
 		}
 	}
 	cmd.AddCommand(configGetCommand(s), &cobra.Command{
 		Use:     "set KEY VALUE",
 		Short:   "Change one setting, and leave the rest of the file as it is",
 		Example: "  nightshift config set schedule.windows 23:00-05:00\n  nightshift config set projects.shop.path ~/code/shop",
-		Args:    cobra.ExactArgs(2),
-		RunE: inHome(func(_ *cobra.Command, home string, args []string) error {
+		Args:    takes(2, 2),
+		RunE: changing(func(_ context.Context, home string, args []string) error {
 			return config.Set(home, s.Environ, args[0], args[1])
 		}),
 	}, &cobra.Command{
 		Use:   "edit",
 		Short: "Edit the file, and keep the result only if it is valid",
-		Args:  cobra.NoArgs,
-		RunE:  inHome(func(cmd *cobra.Command, home string, _ []string) error { return s.editConfig(cmd.Context(), home) }),
+		Args:  takes(0, 0),
+		RunE:  changing(func(ctx context.Context, home string, _ []string) error { return s.editConfig(ctx, home) }),
 	}, &cobra.Command{
 		Use:   "path",
 		Short: "Print where the file is",
-		Args:  cobra.NoArgs,
-		RunE: inHome(func(_ *cobra.Command, home string, _ []string) error {
-			_, err := fmt.Fprintln(s.Stdout, config.File(home))
+		Args:  takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			home, err := s.home()
+			if err == nil {
+				_, err = fmt.Fprintln(s.Stdout, config.File(home))
+			}
 			return err
-		}),
+		},
 	})
 	return cmd
 }
 
 func configGetCommand(s *session) *cobra.Command {
-	cmd := &cobra.Command{Use: "get [KEY]", Short: "Print one setting or all, defaults included", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "get [KEY]", Short: "Print one setting or all, defaults included", Args: takes(0, 1)}
 	p := s.printer(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		cfg, err := s.config()

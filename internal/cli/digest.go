@@ -20,9 +20,10 @@ func digestCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "digest",
 		Short: "Write the digest of all that happened since the last one",
-		Long: "Write today's digest to the digest folder. It covers all that happened since the digest of an\n" +
-			"earlier day, so making it again only brings it up to date. --stdout and --json change nothing.",
-		Args: cobra.NoArgs,
+		Long: "Write today's digest to the digest folder. It covers all that happened since the\n" +
+			"digest of an earlier day, so making it again only brings it up to date. --stdout\n" +
+			"and --json change nothing.",
+		Args: takes(0, 0),
 	}
 	p := s.printer(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runDigest(cmd.Context(), p, opts) }

@@ -40,7 +40,7 @@ func (s *session) exit(cmd *cobra.Command, err error) int {
 		return int(code)
 	}
 	if !s.parsed {
-		s.err().Say("nightshift: %v\nRun `%s --help` for usage.", err, cmd.CommandPath())
+		s.err().Say("nightshift: %s\nRun `%s --help` for usage.", s.redactor().String(err.Error()), cmd.CommandPath())
 		return int(exitInvalid)
 	}
 	if errors.Is(err, context.Canceled) {

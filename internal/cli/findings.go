@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"nightshift/internal/app"
@@ -19,8 +21,8 @@ func findingsCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "findings",
 		Short: "List the findings that are new or open",
-		Long:  "List the findings that are new or open, most urgent first. `nightshift show ID` shows one with its code.",
-		Args:  cobra.NoArgs,
+		Long:  "List the findings that are new or open, most urgent first.\n`nightshift show ID` shows one with its code.",
+		Args:  takes(0, 0),
 	}
 	p := s.printer(cmd)
 	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, _ []string) error {
@@ -50,7 +52,7 @@ func dismissCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dismiss FINDING...",
 		Short: "Stop showing a finding, even if it is reported again",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  takes(1, math.MaxInt),
 		RunE: s.with(func(cmd *cobra.Command, a *app.App, ids []string) error {
 			changed, err := a.Dismiss(cmd.Context(), ids, undo)
 			if err != nil {

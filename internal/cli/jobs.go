@@ -15,7 +15,7 @@ import (
 
 func jobsCommand(s *session) *cobra.Command {
 	var filter store.JobFilter
-	cmd := &cobra.Command{Use: "jobs", Short: "List jobs, newest first", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "jobs", Short: "List jobs, newest first", Args: takes(0, 0)}
 	p := s.printer(cmd)
 	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, _ []string) error {
 		if filter.Limit <= 0 || p.json && !cmd.Flags().Changed("limit") {
@@ -36,7 +36,7 @@ func jobsCommand(s *session) *cobra.Command {
 }
 
 func showCommand(s *session) *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a finding (f7) or a job (j12) in full", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a finding (f7) or a job (j12) in full", Args: takes(1, 1)}
 	p := s.printer(cmd)
 	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, args []string) error {
 		if strings.HasPrefix(strings.ToLower(args[0]), "f") {
@@ -63,7 +63,7 @@ func cancelCommand(s *session) *cobra.Command {
 	return &cobra.Command{
 		Use:   "cancel JOB",
 		Short: "Stop a job and its agent",
-		Args:  cobra.ExactArgs(1),
+		Args:  takes(1, 1),
 		RunE: s.with(func(cmd *cobra.Command, a *app.App, args []string) error {
 			id, err := jobID(args[0])
 			if err != nil {
@@ -83,8 +83,8 @@ func retryCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry JOB",
 		Short: "Run a job again that failed, was stopped or waits",
-		Long:  "Run a job again now, in the background. Like any typed command, it ignores the window and the run caps.",
-		Args:  cobra.ExactArgs(1),
+		Long:  "Run a job again now, in the background. Like any typed command, it ignores the\nwindow and the run caps.",
+		Args:  takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id, err := jobID(args[0])
 			if err != nil {

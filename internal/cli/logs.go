@@ -20,7 +20,7 @@ func logsCommand(s *session) *cobra.Command {
 		Use:     "logs [JOB]",
 		Aliases: []string{"log"},
 		Short:   "Show a job's transcript, or what the schedule printed",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: s.with(func(cmd *cobra.Command, a *app.App, args []string) error {
 			if len(args) == 0 {
 				if follow {
@@ -41,11 +41,12 @@ func logsCommand(s *session) *cobra.Command {
 
 func (s *session) printLogTail(path string) error {
 	const tailBytes = 16 << 10
-	log, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		s.err().Say("The schedule has logged nothing yet. `nightshift logs JOB` shows a job's transcript.")
 		return nil
-	} else if err != nil {
+	}
+	log, err := os.Open(path)
+	if err != nil {
 		return err
 	}
 	defer log.Close()
@@ -63,9 +64,8 @@ func watchCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "Follow jobs as they run, whoever started them",
-		Args:  cobra.NoArgs,
+		Args:  takes(0, 0),
 		RunE: s.with(func(cmd *cobra.Command, a *app.App, _ []string) error {
-			s.err().Say("Watching for jobs; Ctrl-C leaves them running.")
 			return untilInterrupted(a.Watch(cmd.Context(), int(replay), s.stream(s.out(), report.Activity)))
 		}),
 	}

@@ -27,8 +27,8 @@ func (s *session) terminal(w io.Writer) report.Terminal {
 	return t
 }
 
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 

@@ -18,10 +18,12 @@ type prompter struct {
 	to    io.Writer
 	// assume takes every suggestion without asking.
 	assume bool
+	// echo shows the answers, which no terminal has shown as they were typed.
+	echo bool
 }
 
 func newPrompter(s *session, assume bool) *prompter {
-	return &prompter{lines: bufio.NewScanner(s.Stdin), to: s.Stderr, assume: assume}
+	return &prompter{lines: bufio.NewScanner(s.Stdin), to: s.Stderr, assume: assume, echo: !isTerminal(s.Stdin)}
 }
 
 // ask repeats the question until accept takes the answer. A blank one means the suggestion.
@@ -38,6 +40,9 @@ func (p *prompter) ask(ctx context.Context, question, suggestion string, accept 
 		if err != nil {
 			fmt.Fprintln(p.to)
 			return err
+		}
+		if p.echo {
+			fmt.Fprintln(p.to, text.Terminal(answer))
 		}
 		if err = accept(cmp.Or(answer, suggestion)); err == nil {
 			return nil

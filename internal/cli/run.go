@@ -14,6 +14,7 @@ import (
 	"nightshift/internal/gate"
 	"nightshift/internal/report"
 	"nightshift/internal/store"
+	"nightshift/internal/text"
 )
 
 type runOptions struct {
@@ -26,9 +27,10 @@ func runCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Do what is due, if the gates allow it",
-		Long: "Do one scheduled review, if it is inside a window, the agent is idle, budget is left and no\n" +
-			"other run is going; and write the digest if it is due. The schedule calls this every hour.",
-		Args: cobra.NoArgs,
+		Long: "Do one scheduled review, if it is inside a window, the agent is idle, budget is\n" +
+			"left and no other run is going; and write the digest if it is due. The schedule\n" +
+			"calls this every hour.",
+		Args: takes(0, 0),
 	}
 	p := s.printer(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runRun(cmd.Context(), p, opts) }
@@ -78,12 +80,17 @@ func printRun(t report.Terminal, result app.RunResult) {
 	for _, job := range result.Jobs {
 		t.Outcome(job)
 	}
+	reason := result.Reason
+	switch result.Gate {
+	case string(agent.OutOfQuota), gate.Reserve, gate.Morning: // the others say when they open, or cannot know
+		reason += "; waits until " + text.When(result.Until, t.Now)
+	}
 	switch {
-	case result.Reason == "":
+	case reason == "":
 	case len(result.Jobs) == 0:
-		t.Say("nothing to do — %s", result.Reason)
+		t.Say("nothing to do — %s", reason)
 	case !slices.ContainsFunc(result.Jobs, func(job report.Job) bool { return job.Reason == result.Reason }):
-		t.Say("nothing more to do — %s", result.Reason)
+		t.Say("nothing more to do — %s", reason)
 	}
 	if result.Digest != "" {
 		t.Say("wrote %s", result.Digest)
@@ -122,7 +129,7 @@ func workerCommand(s *session) *cobra.Command {
 		Use:    "worker",
 		Short:  "Work the queued jobs, and end when there are none",
 		Hidden: true,
-		Args:   cobra.NoArgs,
+		Args:   takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a, err := s.open(cmd.Context(), gate.Mode{}, report.Notices)
 			if err != nil {

@@ -130,7 +130,7 @@ func (s *session) open(ctx context.Context, mode gate.Mode, detail report.Detail
 		},
 	}
 	return &app.App{
-		Home: home, Config: cfg, Clock: s.Clock, Self: self, Store: s.db, Gates: gates, Processes: processes,
+		Home: home, Config: cfg, Clock: s.Clock, Redactor: s.redactor(), Self: self, Store: s.db, Gates: gates, Processes: processes,
 		Snapshots: reviews.Snapshots, Reviews: reviews,
 		Engine: engine.New(engine.Options{
 			Store: s.db, Clock: s.Clock, Redactor: s.redactor(), Self: self, Parallel: cfg.Run.Parallel,

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +13,7 @@ import (
 )
 
 func statusCommand(s *session) *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show the schedule, budget, coverage and latest jobs", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "status", Short: "Show the schedule, budget, coverage and latest jobs", Args: takes(0, 0)}
 	p := s.printer(cmd)
 	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, _ []string) error {
 		status, err := a.Status(cmd.Context())
@@ -24,7 +26,7 @@ func statusCommand(s *session) *cobra.Command {
 }
 
 func agentsCommand(s *session) *cobra.Command {
-	cmd := &cobra.Command{Use: "agents", Short: "Show each agent's version, login and budget", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "agents", Short: "Show each agent's version, login and budget", Args: takes(0, 0)}
 	p := s.printer(cmd)
 	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, _ []string) error {
 		standings, err := a.Agents(cmd.Context())
@@ -40,25 +42,17 @@ func doctorCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that tonight's work can happen",
-		Long:  "Check the config, the disk, the schedule, and each agent as the schedule would find it. No tokens are spent.",
-		Args:  cobra.NoArgs,
+		Long:  "Check the config, the disk, the schedule, and each agent as the schedule would\nfind it. No tokens are spent.",
+		Args:  takes(0, 0),
 	}
 	p := s.printer(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		a, err := s.inspect(cmd.Context())
 		if err != nil {
-			check := report.Check{Name: "database", Health: report.Failure, Detail: s.redactor().String(err.Error())}
-			if codeOf(err) == exitConfig {
-				check.Name = "config"
-			}
-			_ = show(p, []report.Check{check}, report.Terminal.Checks) // the exit code tells the more important fault
-			return codeOf(err)
+			return p.cannotOpen(err)
 		}
-		checks, err := s.preflight(cmd, a)
-		if err == nil {
-			err = show(p, checks, report.Terminal.Checks)
-		}
-		if err == nil && slices.ContainsFunc(checks, isFailure) {
+		checks := s.preflight(cmd.Context(), a)
+		if err = show(p, checks, report.Terminal.Checks); err == nil && slices.ContainsFunc(checks, isFailure) {
 			return exitOther
 		}
 		return err
@@ -68,8 +62,21 @@ func doctorCommand(s *session) *cobra.Command {
 
 func isFailure(check report.Check) bool { return check.Health == report.Failure }
 
-func (s *session) preflight(cmd *cobra.Command, a *app.App) ([]report.Check, error) {
-	schedule := s.schedule()
+// cannotOpen shows the one fault that keeps the other checks from being made.
+func (p *printer) cannotOpen(fault error) error {
+	code, name := codeOf(fault), "database"
+	if code == exitConfig {
+		name = "config"
+	}
+	var checks []report.Check
+	for problem := range strings.SplitSeq(p.redactor().String(fault.Error()), "\n") {
+		checks = append(checks, report.Check{Name: name, Health: report.Failure, Detail: problem})
+	}
+	_ = show(p, checks, report.Terminal.Checks) // the exit code tells the more important fault
+	return code
+}
+
+func (s *session) preflight(ctx context.Context, a *app.App) []report.Check {
 	agentsIn := func(environ []string) map[string]agent.Agent { return agents(a.Config, a.Home, environ) }
-	return a.Doctor(cmd.Context(), schedule, agentsIn), nil
+	return a.Doctor(ctx, s.schedule(), agentsIn)
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,10 +42,16 @@ type Digest struct {
 type Gap struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
-	// Gate is what was closed, or "off" if nightshift was never called.
+	// Gate is what was closed, or one of the two below.
 	Gate   string `json:"gate"`
 	Reason string `json:"reason"`
 }
+
+// GapOff is where nightshift was never called, and GapError where it could not work.
+const (
+	GapOff   = "off"
+	GapError = "error"
+)
 
 // Markdown is the digest as it is written to disk.
 func (d Digest) Markdown() string {
@@ -56,7 +61,7 @@ func (d Digest) Markdown() string {
 		projects[j.Project] = true
 	}
 	fmt.Fprintf(&md, "# Nightshift · morning digest\n\n%s · generated %s local · %s · %s\n",
-		d.To.Format("Mon Jan 2, 2006"), d.GeneratedAt.Format("15:04"), text.Plural(len(projects), "project"), text.Plural(len(d.Jobs), "run"))
+		d.To.Format("Mon Jan 2, 2006"), text.When(d.GeneratedAt, d.To), text.Plural(len(projects), "project"), text.Plural(len(d.Jobs), "run"))
 	if !d.From.IsZero() {
 		fmt.Fprintf(&md, "\nCovers %s to %s.\n", text.When(d.From, d.To), text.When(d.To, d.To))
 	}
@@ -74,32 +79,6 @@ func (d Digest) Markdown() string {
 	}
 	return md.String()
 }
-
-func (d Digest) needs() string {
-	var md strings.Builder
-	for _, a := range d.Budget.Agents {
-		if a.Problem != "" {
-			fmt.Fprintf(&md, "- %s\n", text.Markdown(a.Problem))
-		}
-	}
-	for _, j := range d.Failed {
-		fmt.Fprintf(&md, "- The review %s failed: %s. `nightshift retry %s` runs it again.\n",
-			text.Markdown(j.Name()), text.Markdown(strings.TrimSuffix(j.Reason, ".")), j.ID)
-	}
-	if n := count(d.Raised).High; n > 0 {
-		fmt.Fprintf(&md, "- %s, first under Highlights. `nightshift dismiss ID` drops one that is wrong.\n", text.Plural(n, "new HIGH finding"))
-	}
-	if n := count(d.Older).High; n > 0 {
-		fmt.Fprintf(&md, "- Still open from before: %s. `nightshift findings --severity high` lists them.\n", text.Plural(n, "HIGH finding"))
-	}
-	if slices.ContainsFunc(d.Gaps, func(g Gap) bool { return g.Gate == GapOff }) {
-		md.WriteString("- The timer missed all or part of a window. If the machine was on, `nightshift doctor` says why.\n")
-	}
-	return cmp.Or(md.String(), "Nothing.")
-}
-
-// GapOff is the [Gap.Gate] of a window in which nightshift was never called.
-const GapOff = "off"
 
 // highlights are the top few new findings, and any further ones that are HIGH.
 func (d Digest) highlights() string {
@@ -126,63 +105,6 @@ func (d Digest) gaps() string {
 			text.Markdown(strings.TrimSuffix(string(j.State)+": "+j.why(d.To), ": ")))
 	}
 	return md.String()
-}
-
-func (d Digest) byProject() string {
-	var md strings.Builder
-	for _, p := range d.Projects {
-		of := func(findings []finding.Record) []finding.Record {
-			return slices.DeleteFunc(slices.Clone(findings), func(f finding.Record) bool { return f.Project != p.Name })
-		}
-		raised, fixed := of(d.Raised), of(d.Fixed)
-		fmt.Fprintf(&md, "### %s\n\n%s\n\n", text.Markdown(p.Name), d.upshot(p.Name, count(raised), count(of(d.Older)), len(fixed)))
-		for _, f := range capped(raised) {
-			md.WriteString(markdownItem(f, f.Task) + markdownDetails(f))
-		}
-		for _, f := range capped(fixed) {
-			fmt.Fprintf(&md, "- Fixed: %s — %s\n", text.Markdown(f.Summary), f.ID)
-		}
-		if more := max(len(raised)-listed, 0) + max(len(fixed)-listed, 0); more > 0 {
-			fmt.Fprintf(&md, "- … and %d more; `nightshift findings --all` lists them.\n", more)
-		}
-		endParagraph(&md)
-		var coverage []string
-		for _, c := range p.Coverage {
-			coverage = append(coverage, c.Task+": "+c.String())
-		}
-		if len(coverage) > 0 {
-			fmt.Fprintf(&md, "Coverage — %s.\n\n", text.Markdown(strings.Join(coverage, "; ")))
-		}
-	}
-	return md.String()
-}
-
-// upshot says "nothing new" only of a project that was reviewed without a failure.
-func (d Digest) upshot(project string, raised, older Counts, fixed int) string {
-	has := func(jobs []Job, state store.JobState) bool {
-		return slices.ContainsFunc(jobs, func(j Job) bool { return j.Project == project && j.State == state })
-	}
-	var sentences []string
-	failed := has(d.Failed, store.Failed)
-	if failed {
-		sentences = append(sentences, "A review failed.")
-	}
-	switch {
-	case raised.Total() > 0:
-		sentences = append(sentences, "New: "+raised.String()+".")
-	case failed:
-	case has(d.Jobs, store.Done):
-		sentences = append(sentences, "The reviews that ran found nothing new.")
-	default:
-		sentences = append(sentences, "Not reviewed in this period.")
-	}
-	if older.Total() > 0 {
-		sentences = append(sentences, "Still open: "+older.String()+".")
-	}
-	if fixed > 0 {
-		sentences = append(sentences, fmt.Sprintf("Fixed: %d.", fixed))
-	}
-	return strings.Join(sentences, " ")
 }
 
 func (d Digest) budget() string {

@@ -140,9 +140,9 @@ type Login struct {
 
 // Budget is the day's spend against its caps. A cap of zero is none.
 type Budget struct {
-	Agents    []Agent   `json:"agents"`
-	Turns     Allowance `json:"turns_today"`
-	Tokens    Allowance `json:"tokens_today"`
-	CostUSD   float64   `json:"cost_usd_today"`
-	MaxUSD float64  `json:"cost_usd_cap"`
+	Agents  []Agent   `json:"agents"`
+	Turns   Allowance `json:"turns_today"`
+	Tokens  Allowance `json:"tokens_today"`
+	CostUSD float64   `json:"cost_usd_today"`
+	MaxUSD  float64   `json:"cost_usd_cap"`
 }

@@ -1,8 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"nightshift/internal/text"
@@ -18,12 +19,22 @@ type Status struct {
 	Windows   string `json:"windows"`
 	// NextWindow is now, while a window is open.
 	NextWindow time.Time `json:"next_window"`
+	// LastRun is nil if there was none in the last 24 hours.
+	LastRun *Call `json:"last_run"`
 	// Next is the pair that the rotation would serve, going by the last look.
 	Next       *Pair     `json:"next"`
 	Budget     Budget    `json:"budget"`
 	Projects   []Project `json:"projects"`
 	Unfinished []Job     `json:"unfinished"`
 	Recent     []Job     `json:"recent"`
+}
+
+// Call is one call of `nightshift run`.
+type Call struct {
+	At time.Time `json:"at"`
+	// Gate and Reason say why it started no review, if it started none.
+	Gate   string `json:"gate"`
+	Reason string `json:"reason"`
 }
 
 // Pair is one task on one project.
@@ -34,23 +45,30 @@ type Pair struct {
 
 // Status shows the schedule, the budget, each project's coverage, and the latest jobs.
 func (t Terminal) Status(s Status) {
-	config, window, next := s.Config, "open now", "nothing is due"
-	if config == "" {
-		config = "none yet; `nightshift init` sets up nightly reviews"
-	}
+	window, last, next := "open now", "none in the last 24 hours; `nightshift doctor` checks the schedule", "nothing is due"
 	if s.NextWindow.After(t.Now) {
 		window = "next opens " + text.When(s.NextWindow, t.Now)
+	}
+	if s.LastRun != nil {
+		last = text.When(s.LastRun.At, t.Now) + ", " + cmp.Or(s.LastRun.Reason, "started a review")
 	}
 	if s.Next != nil {
 		next = s.Next.Project + " · " + s.Next.Task
 	}
-	t.table("", [][]cell{
-		{{"config", faint}, {config, plain}},
+	facts := [][]cell{
+		{{"config", faint}, {cmp.Or(s.Config, "none yet"), plain}},
 		{{"state", faint}, {s.Database, plain}},
 		{{"digests", faint}, {s.DigestDir, plain}},
-		{{"windows", faint}, {s.Windows + ", " + window, plain}},
-		{{"next", faint}, {next, plain}},
-	})
+	}
+	if slices.ContainsFunc(s.Projects, func(p Project) bool { return p.Scheduled }) {
+		facts = append(facts,
+			[]cell{{"windows", faint}, {s.Windows + ", " + window, plain}},
+			[]cell{{"last run", faint}, {last, plain}},
+			[]cell{{"next", faint}, {next, plain}})
+	} else {
+		facts = append(facts, []cell{{"next", faint}, {"nothing; `nightshift init` sets up nightly reviews", plain}})
+	}
+	t.table("", facts)
 
 	t.heading("Budget left")
 	var rows [][]cell
@@ -88,7 +106,7 @@ func (t Terminal) project(p Project) {
 		case c.Problem != "":
 			rows = append(rows, []cell{{c.Task, plain}, {c.Problem, red}})
 		case c.Looked && c.Files > 0:
-			rows = append(rows, []cell{{c.Task, plain}, {bar(c.Covered, c.Files) + " " + c.String(), plain}})
+			rows = append(rows, []cell{{c.Task, plain}, {bar(c.Covered, c.Files, widestBar) + " " + c.String(), plain}})
 		default:
 			rows = append(rows, []cell{{c.Task, plain}, {c.String(), faint}})
 		}
@@ -109,71 +127,4 @@ func (c Coverage) String() string {
 		words += fmt.Sprintf(", %d changed", c.Changed)
 	}
 	return words
-}
-
-// bar fills part of whole cells, or of twelve if there are more. It shows some as
-// long as there is some.
-func bar(part, whole int) string {
-	const widest = 12
-	cells := min(whole, widest)
-	filled := part * cells / max(whole, 1)
-	if part > 0 {
-		filled = max(filled, 1)
-	}
-	return strings.Repeat("▓", filled) + strings.Repeat("░", cells-filled)
-}
-
-func (a Agent) runs() string {
-	today := min(a.RunsToday.Left(), a.RunsThisWeek.Left())
-	return fmt.Sprintf("%s %d of %d runs left today · %d of %d this week",
-		bar(today, a.RunsToday.Cap), today, a.RunsToday.Cap, a.RunsThisWeek.Left(), a.RunsThisWeek.Cap)
-}
-
-func (q Quota) describe(now time.Time) string {
-	return fmt.Sprintf("%.0f%% of its %s limit left, until %s", max(100-q.UsedPercent, 0), q.Window, text.When(q.ResetsAt, now))
-}
-
-func (b Budget) daily() string {
-	words := fmt.Sprintf("%d of %d turns left today · %s", b.Turns.Left(), b.Turns.Cap, text.Plural(b.Tokens.Used, "token"))
-	if b.Tokens.Cap > 0 {
-		words += fmt.Sprintf(" of %d", b.Tokens.Cap)
-	}
-	if b.MaxUSD > 0 {
-		words += fmt.Sprintf(" and $%.2f of $%.2f", b.CostUSD, b.MaxUSD)
-	} else if b.CostUSD >= halfCent {
-		words += fmt.Sprintf(" and $%.2f at list price", b.CostUSD)
-	}
-	return words + " spent"
-}
-
-func (a Agent) rows(now time.Time) (rows [][]cell) {
-	add := func(words string, s style) { rows = append(rows, []cell{{}, {words, s}}) }
-	if a.Login != nil {
-		add(fmt.Sprintf("version %s, at %s", a.Version, a.Path), plain)
-		if a.LoggedIn {
-			add("logged in; paid by: "+a.Payer, plain)
-		}
-	}
-	if !a.Enabled {
-		add("not enabled", faint)
-	} else if a.Found {
-		add(a.runs(), plain)
-	}
-	for _, q := range a.Quota {
-		add(q.describe(now), plain)
-	}
-	if a.Problem != "" {
-		add(a.Problem, yellow)
-	}
-	rows[0][0].text = a.Name
-	return rows
-}
-
-// Agents shows each agent's installation, login and budget.
-func (t Terminal) Agents(agents []Agent) {
-	var rows [][]cell
-	for _, a := range agents {
-		rows = append(rows, a.rows(t.Now)...)
-	}
-	t.table("", rows)
 }

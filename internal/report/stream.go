@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"sync"
@@ -35,7 +36,7 @@ type Stream struct {
 
 // TurnStarted implements steps.Observer.
 func (s *Stream) TurnStarted(job store.Job, turn store.Turn) {
-	s.line(Activity, job, plain, turn.Agent+" "+turn.Subject)
+	s.line(Activity, job, plain, job.Project.Name+": "+turn.Agent+" "+turn.Subject)
 }
 
 // Event implements steps.Observer.
@@ -56,10 +57,11 @@ func (s *Stream) Event(job store.Job, event agent.Event) {
 			s.line(Activity, job, faint, "(denied or failed)")
 		}
 	case agent.Result:
+		var answer bytes.Buffer
 		if event.Failure != nil {
 			s.line(Activity, job, red, event.Failure.Message)
-		} else if len(event.Structured) > 0 {
-			s.line(Everything, job, plain, string(event.Structured))
+		} else if s.Detail == Everything && json.Indent(&answer, event.Structured, "", "  ") == nil {
+			s.line(Everything, job, plain, answer.String())
 		} else if json.Valid([]byte(event.Text)) { // a transcript does not say that Codex had a schema
 			s.line(Everything, job, plain, event.Text)
 		}
@@ -72,6 +74,9 @@ func (s *Stream) Ended(job Job) {
 	defer s.mu.Unlock()
 	s.Outcome(job)
 }
+
+// CaughtUp says that what follows is live.
+func (s *Stream) CaughtUp() { s.hang("", "Watching for jobs; Ctrl-C leaves them running.", faint) }
 
 func (s *Stream) line(least Detail, job store.Job, look style, words string) {
 	if s.Detail < least {

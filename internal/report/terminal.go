@@ -46,12 +46,17 @@ func (t Terminal) printf(format string, args ...any) { fmt.Fprintf(t.Out, format
 func (t Terminal) heading(title string) { t.printf("\n%s\n", t.paint(bold, title)) }
 
 // hang prints trusted lead and then untrusted prose, wrapped to stay right of it.
+// If that leaves too little room, the prose starts on the next line.
 func (t Terminal) hang(lead, prose string, s style) {
-	const narrowest = 30
+	const narrowest, below = 30, 6
 	indent := columns(lead)
 	prose = text.Terminal(strings.TrimSpace(prose))
 	if t.Width > 0 {
-		prose = wrap(prose, max(t.Width-indent, narrowest))
+		if indent > below && t.Width-indent < min(narrowest, columns(prose)) {
+			t.printf("%s\n", strings.TrimRight(lead, " "))
+			lead, indent = strings.Repeat(" ", below), below
+		}
+		prose = wrap(prose, t.Width-indent)
 	}
 	for line := range strings.SplitSeq(prose, "\n") {
 		t.printf("%s\n", strings.TrimRight(lead+t.paint(s, line), " "))
@@ -124,7 +129,7 @@ func (t Terminal) Outcome(j Job) {
 func (t Terminal) Job(j Job) {
 	t.Outcome(j)
 	rows := [][]cell{{{"created", faint}, {text.When(j.CreatedAt, t.Now), plain}}}
-	if !j.EndedAt.IsZero() {
+	if !j.StartedAt.IsZero() && !j.EndedAt.IsZero() {
 		rows = append(rows, []cell{{"took", faint}, {text.Duration(j.Duration()), plain}})
 	}
 	if j.Turns > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"syscall"
 	"time"
 
@@ -75,12 +76,7 @@ func (t *Turns) converse(ctx context.Context, job *engine.Job, turn Turn, charge
 }
 
 func (s *session) failedAs(kinds ...agent.FailureKind) bool {
-	for _, kind := range kinds {
-		if s.out.Failure != nil && s.out.Failure.Kind == kind {
-			return true
-		}
-	}
-	return false
+	return s.out.Failure != nil && slices.Contains(kinds, s.out.Failure.Kind)
 }
 
 func (s *session) options(resume string) agent.Options {
@@ -153,14 +149,12 @@ func (s *session) await(ctx context.Context, conversation agent.Conversation) er
 	ctx, stop := s.whileDiskHasRoom(ctx)
 	defer stop()
 	result, err := agent.Await(ctx, s.Clock, conversation, limits, s.observe)
-	if cause := context.Cause(ctx); err != nil && errors.Is(cause, syscall.ENOSPC) {
-		return cause
-	} else if err != nil {
-		return err
-	}
 	s.out.Answer.Text, s.out.Answer.Structured, s.out.Failure = result.Text, result.Structured, result.Failure
 	s.out.Usage.Add(store.Usage(result.Usage))
-	return nil
+	if cause := context.Cause(ctx); err != nil && errors.Is(cause, syscall.ENOSPC) {
+		return cause
+	}
+	return err
 }
 
 func (s *session) observe(event agent.Event) {

@@ -23,33 +23,47 @@ func outageLength(kind agent.FailureKind) time.Duration {
 	}
 }
 
-// settle completes a turn's ledger entry, and keeps what it showed of the account.
-func (t *Turns) settle(ctx context.Context, tx *store.Tx, charged charge, out exchange) error {
+// account enters what a turn has used, and the quota that its agent reported.
+func account(ctx context.Context, tx *store.Tx, charged charge, out exchange) error {
 	turn, err := tx.Turn(ctx, charged.ID)
 	if err != nil {
 		return err
 	}
-	turn.Usage = out.Usage
-	outage := t.outageAfter(out.Failure)
-	if outage.Cause != "" {
-		turn.IsRun = false // nothing was reviewed
+	// A turn that was taken up again has read only its last processes' transcripts.
+	if out.Usage.Tokens() >= turn.Tokens() {
+		turn.Usage = out.Usage
 	}
-	if err := tx.Settle(ctx, turn); err != nil {
-		return err
+	if out.Failure != nil && outageLength(out.Failure.Kind) > 0 {
+		turn.IsRun = false // nothing was reviewed
 	}
 	for _, window := range out.Quota {
 		if err := tx.SaveQuotaWindow(ctx, turn.Agent, store.QuotaWindow(window)); err != nil {
 			return err
 		}
 	}
-	// A turn that began before the outage proves nothing about it.
-	if outage.Cause == "" {
-		known, err := tx.Outage(ctx, turn.Agent)
-		if err != nil || out.Failure != nil || known.Since.After(turn.ChargedAt) {
-			return err
-		}
+	return tx.Settle(ctx, turn)
+}
+
+// settle completes a turn's ledger entry, and begins or ends its agent's outage.
+func (t *Turns) settle(ctx context.Context, tx *store.Tx, charged charge, out exchange) error {
+	if err := account(ctx, tx, charged, out); err != nil {
+		return err
 	}
-	return tx.SetOutage(ctx, turn.Agent, outage)
+	if outage := t.outageAfter(out.Failure); outage.Cause != "" {
+		return tx.SetOutage(ctx, charged.Agent, outage)
+	}
+	if reachedModel := out.Failure == nil || out.Answer.ToolCalls > 0; !reachedModel {
+		return nil
+	}
+	turn, err := tx.Turn(ctx, charged.ID)
+	if err != nil {
+		return err
+	}
+	// A turn that began before the outage proves nothing about it.
+	if known, err := tx.Outage(ctx, turn.Agent); err != nil || known.Since.After(turn.ChargedAt) {
+		return err
+	}
+	return tx.SetOutage(ctx, turn.Agent, store.Outage{})
 }
 
 func (t *Turns) outageAfter(failure *agent.Failure) store.Outage {

@@ -84,11 +84,14 @@ func (t *Turns) Run(ctx context.Context, job *engine.Job, turn Turn) (Answer, er
 		out, err := engine.Step(ctx, job, step("answer"), func() (exchange, error) {
 			return t.converse(ctx, job, turn, charged)
 		})
+		kept := context.WithoutCancel(ctx)
 		if err != nil {
+			// What a turn used before it was stopped counts too, as far as it can be stored.
+			_ = job.Write(kept, func(tx *store.Tx) error { return account(kept, tx, charged, out) })
 			return Answer{}, t.explain(err)
 		}
-		kept := context.WithoutCancel(ctx)
 		_, err = engine.Commit(kept, job, step("settle"), func(tx *store.Tx) (struct{}, error) {
+			// A replay skips this, so that a job that has waited tries the agent again.
 			request.Tried = append(request.Tried, charged.Agent)
 			return struct{}{}, t.settle(kept, tx, charged, out)
 		})
