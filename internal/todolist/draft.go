@@ -57,8 +57,8 @@ func (d Draft) writeTasks(md *strings.Builder, format Format) {
 			}
 			fmt.Fprintf(md, "## %s %d: %s\n\n", group, phases, text.Line(task.Phase, 100))
 		}
-		name := text.Line(strings.ReplaceAll(task.Title, "**", ""), 200)
-		for pattern().mark.MatchString(name) || pattern().after.MatchString(name) || strings.Trim(name, " -–—,*#") == "" {
+		name := strings.TrimRight(text.Line(strings.ReplaceAll(task.Title, "**", ""), 200), " #")
+		for pattern().mark.MatchString(name) || pattern().after.MatchString(name) || strings.Trim(name, " -–—,*") == "" {
 			name += " (task)"
 		}
 		fmt.Fprintf(md, title, i+1, name)
