@@ -1,12 +1,9 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"path"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -33,6 +30,7 @@ type pendingFile struct {
 	snapshot.File
 	class   class
 	changed bool
+	rank    int // its urgency, once the backlog is sorted
 	// baseline is the hash of the text last read. Before is that text, once known.
 	baseline string
 	before   string
@@ -133,39 +131,6 @@ func only(snap *snapshot.Snapshot, changes []snapshot.Change, args Args, exclude
 	b.sort()
 	return b
 }
-
-// sort puts changes first and tests last. A folder's files stay together, and
-// folders that were worked on lately come before the rest.
-func (b *backlog) sort() {
-	const day = 24 * time.Hour
-	age := map[string]time.Duration{}
-	for _, file := range b.pending {
-		dir, _ := path.Split(file.Path)
-		days := b.snap.TakenAt.Sub(file.ModTime) / day
-		if known, ok := age[dir]; !ok || days < known {
-			age[dir] = days
-		}
-	}
-	last := func(late bool) int {
-		if late {
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(b.pending, func(x, y pendingFile) int {
-		if order := cmp.Or(last(!x.changed)-last(!y.changed), last(x.class == test)-last(y.class == test)); order != 0 {
-			return order
-		}
-		xDir, _ := path.Split(x.Path)
-		yDir, _ := path.Split(y.Path)
-		if xDir == yDir {
-			return 0
-		}
-		return cmp.Or(cmp.Compare(age[xDir], age[yDir]), last(hidden(xDir))-last(hidden(yDir)), cmp.Compare(xDir, yDir))
-	})
-}
-
-func hidden(dir string) bool { return dir != "" && dir[0] == '.' }
 
 // tally is the pair's coverage as the backlog now stands.
 func (b *backlog) tally() store.Coverage {

@@ -90,11 +90,15 @@ func TestBacklogOrder(t *testing.T) {
 		return pendingFile{File: f, class: classify(f), changed: changed}
 	}
 	b := &backlog{snap: &snapshot.Snapshot{TakenAt: now}, pending: []pendingFile{
-		file(".ci/run", 90, false), file("api/a.go", 90, false), file("edit/e.go", 0, true), file("edit/e_test.go", 0, true),
+		file(".ci/run", 90, false), file("api/a.go", 90, false), file("docs/conf.py", 1, false), file("examples/x.go", 0, true),
+		file("edit/e.go", 0, true), file("edit/e_test.go", 0, true),
 		file("live/a.go", 400, false), file("live/a_test.go", 2, false), file("live/sub/s.go", 200, false), file("live/z.go", 2, false),
 	}}
 	b.sort()
-	want := []string{"edit/e.go", "edit/e_test.go", "live/a.go", "live/z.go", "api/a.go", ".ci/run", "live/sub/s.go", "live/a_test.go"}
+	want := []string{
+		"edit/e.go", "examples/x.go", "edit/e_test.go",
+		"live/a.go", "live/z.go", "api/a.go", "live/sub/s.go", "docs/conf.py", ".ci/run", "live/a_test.go",
+	}
 	if diff := cmp.Diff(want, pendingPaths(b.pending)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -62,7 +62,7 @@ func writeRecalled(p *strings.Builder, recalled []store.Finding) {
 		}
 	}
 	section("Earlier findings", "Check each. If it still holds, report it again with its id. If you see that it has been mended, "+
-		"list its id as resolved.", open.String())
+		"leave it out, and put its id under `resolved` if your answer is structured.", open.String())
 	section("Findings that were refuted", "Report one again, with its id, only if a change has undone the reason given.", refuted.String())
 	section("Findings that the owner has dismissed", "Do not report these again.", dismissed.String())
 }
