@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +18,7 @@ import (
 const (
 	keptRefs = "refs/kept"
 	// maxPacks is how many packs, one from each fetch, are left before they are merged.
-	maxPacks = 32
+	maxPacks = 16
 )
 
 // has reports whether a commit is kept. Kept refs are never packed, and one that
@@ -53,7 +54,7 @@ func (m *Mirror) fetch(ctx context.Context, from *source, commit string) error {
 		if err := m.keep(commit); err != nil {
 			return err
 		}
-		if packs, _ := names(m.path("objects", "pack")); len(packs) > 2*maxPacks { // each has an index
+		if packs, _ := fs.Glob(os.DirFS(m.dir), "objects/pack/*.pack"); len(packs) > maxPacks {
 			return m.git.WithConfig("repack.writeBitmaps=false").Run(ctx, "repack", "--quiet", "-d", "-n", "--geometric=2")
 		}
 		return nil
@@ -105,10 +106,9 @@ func (m *Mirror) addShallow(from *source) error {
 
 // borrowing returns a git in the mirror that also sees another folder of objects.
 func (m *Mirror) borrowing(objects string) git.Runner {
-	return m.git.WithEnv(alternate(objects)).WithConfig("core.commitGraph=false", "core.multiPackIndex=false", "pack.useBitmaps=false")
+	return m.git.WithEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES="+quote(objects)).
+		WithConfig("core.commitGraph=false", "core.multiPackIndex=false", "pack.useBitmaps=false")
 }
-
-func alternate(objects string) string { return "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quote(objects) }
 
 // revisions is the input that selects what tip has and the others have not.
 func revisions(tip string, others []string) *strings.Reader {

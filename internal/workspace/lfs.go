@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +14,8 @@ import (
 // lfsFilter runs Git LFS in the mirror, where it finds no .lfsconfig and knows no
 // server. A file whose object is not at hand stays a pointer.
 var lfsFilter = []string{
-	`filter.lfs.process=cd "$GIT_DIR" && unset GIT_WORK_TREE GIT_INDEX_FILE && exec git-lfs filter-process`,
+	`filter.lfs.process=cd "$GIT_DIR" && unset GIT_WORK_TREE GIT_INDEX_FILE && ` +
+		`GIT_ALTERNATE_OBJECT_DIRECTORIES="$LFS_LENDER" exec git-lfs filter-process`,
 	"filter.lfs.required=true",
 	"lfs.skipDownloadErrors=true",
 }
@@ -38,21 +40,19 @@ func (s *source) lfsDir() string { return resolve(s.common, cmp.Or(s.config["lfs
 // usesLFS reports whether the LFS filter has ever run for this mirror.
 func (m *Mirror) usesLFS() bool { return exists(m.path("lfs")) }
 
-// lendLFS lets a checkout take LFS objects from the source. Git LFS looks for them
-// next to each alternate, so an empty one is made with a link beside it.
-func lendLFS(run git.Runner, from *source, scratch string) (git.Runner, error) {
+// lendLFS returns a git that takes LFS objects from the source. Git LFS looks for
+// them next to each alternate, so an empty one is made with a link beside it.
+func (c checkout) lendLFS(from *source) (git.Runner, error) {
 	if !exists(filepath.Join(from.lfsDir(), "objects")) {
-		return run, nil
+		return c.git(), nil
 	}
-	link, err := vacate(scratch, "lender/lfs")
+	link, err := vacate(c.home, "lender/lfs")
 	if err != nil {
-		return run, err
+		return git.Runner{}, err
 	}
-	objects := filepath.Join(filepath.Dir(link), "objects")
-	if err := makeFolder(objects); err != nil {
-		return run, err
-	}
-	return run.WithEnv(alternate(objects)), os.Symlink(from.lfsDir(), link)
+	// The path is relative because Git LFS would split it at a colon in the store's.
+	objects, err := filepath.Rel(c.mirror.dir, c.path("lender/objects"))
+	return c.git().WithEnv("LFS_LENDER=" + objects), errors.Join(err, makeFolder(c.path("lender/objects")), os.Symlink(from.lfsDir(), link))
 }
 
 // fillable returns the files in dir that stayed pointers, and whose objects the

@@ -43,7 +43,7 @@ func (c checkout) readTree(ctx context.Context, from *source, old *index, intact
 			}
 		}
 	}
-	run, err := lendLFS(c.git(), from, c.home)
+	run, err := c.lendLFS(from)
 	if err != nil {
 		return nil, err
 	}
