@@ -15,6 +15,12 @@ func IsAgentSettings(file string) bool {
 	return anyName(fold(file), isSettingsName)
 }
 
+// IsSecret reports whether a file is a credential, by its slash-separated path
+// or by how its content starts.
+func IsSecret(file string, content []byte) bool {
+	return kindByName(file) == kindSecret || holdsSecret(file, content)
+}
+
 // kindByName returns kindCopied, or the reason to withhold a file at this path.
 func kindByName(file string) kind {
 	file = fold(file)
