@@ -40,20 +40,51 @@ func New(environ []string, secrets ...string) *Redactor {
 func (r *Redactor) String(s string) string {
 	// Taking out one secret can uncover another that it was joined to.
 	for {
-		f := finder{text: s}
-		if r != nil {
-			f.findValues(r.values)
-		}
-		f.findShapes()
-		f.findPrivateKeys()
-		f.findAssignments()
-		f.findCredentials()
-		redacted := f.replace()
+		redacted := r.search(s).replace()
 		if redacted == s {
 			return s
 		}
 		s = redacted
 	}
+}
+
+// Kind is how a secret was told from other text.
+type Kind int
+
+// The kinds, from the surest to the least sure.
+const (
+	// Known is a value that the Redactor was given.
+	Known Kind = iota
+	// PrivateKey is one line of a key's body.
+	PrivateKey
+	// Token has the shape of a vendor's tokens.
+	Token
+	// Positioned stands where a secret would, as the password in a URL does.
+	Positioned
+)
+
+// Secret is the bytes [Start, End) of a text.
+type Secret struct {
+	Kind       Kind
+	Start, End int
+}
+
+// Find lists the secrets in s, the surest kinds first. They may overlap.
+func (r *Redactor) Find(s string) []Secret { return r.search(s).found }
+
+func (r *Redactor) search(s string) *finder {
+	f := &finder{text: s, kind: Known}
+	if r != nil {
+		f.findValues(r.values)
+	}
+	f.kind = PrivateKey
+	f.findPrivateKeys()
+	f.kind = Token
+	f.findShapes()
+	f.kind = Positioned
+	f.findAssignments()
+	f.findCredentials()
+	return f
 }
 
 // span is the bytes [start, end) of a text.
@@ -62,12 +93,13 @@ type span struct{ start, end int }
 // finder gathers the secrets in one text.
 type finder struct {
 	text  string
-	found []span
+	kind  Kind // of what is being looked for
+	found []Secret
 }
 
 func (f *finder) add(start, end int) {
 	if start < end {
-		f.found = append(f.found, span{start, end})
+		f.found = append(f.found, Secret{f.kind, start, end})
 	}
 }
 
@@ -96,25 +128,25 @@ func (f *finder) replace() string {
 	}
 	// A find that touches an earlier mask merges with it, so that masks never nest.
 	f.findValues([]string{mask})
-	slices.SortFunc(f.found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(f.found, func(a, b Secret) int { return cmp.Compare(a.Start, b.Start) })
 
 	var out strings.Builder
 	out.Grow(len(f.text))
 	done := 0
 	for i := 0; i < len(f.found); {
 		secret := f.found[i]
-		for ; i < len(f.found) && f.found[i].start < secret.end; i++ {
-			secret.end = max(secret.end, f.found[i].end)
+		for ; i < len(f.found) && f.found[i].Start < secret.End; i++ {
+			secret.End = max(secret.End, f.found[i].End)
 		}
-		out.WriteString(f.text[done:secret.start])
-		for line := range strings.Lines(f.text[secret.start:secret.end]) {
+		out.WriteString(f.text[done:secret.Start])
+		for line := range strings.Lines(f.text[secret.Start:secret.End]) {
 			content := strings.TrimRight(line, "\r\n")
 			if content != "" {
 				out.WriteString(mask)
 			}
 			out.WriteString(line[len(content):])
 		}
-		done = secret.end
+		done = secret.End
 	}
 	out.WriteString(f.text[done:])
 	return out.String()

@@ -228,3 +228,15 @@ func BenchmarkSourceCode(b *testing.B) {
 		r.String(s)
 	}
 }
+
+func TestFindTellsKindsApart(t *testing.T) {
+	s := "password = 'hunter2'\n" + tokens[3] + "\n-----BEGIN PRIVATE KEY-----\n" + filler(64) + "\n(a known one)"
+	var got []string
+	for _, secret := range New(nil, "known one").Find(s) {
+		got = append(got, fmt.Sprint(secret.Kind, " ", s[secret.Start:secret.End]))
+	}
+	want := []string{fmt.Sprint(Known, " known one"), fmt.Sprint(PrivateKey, " ", filler(64)), fmt.Sprint(Token, " ", tokens[3]), fmt.Sprint(Positioned, " hunter2")}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
