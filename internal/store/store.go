@@ -6,6 +6,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -85,7 +86,11 @@ func (s *Store) InTx(ctx context.Context, fn func(*Tx) error) error {
 	if err := fn(&Tx{Queries: Queries{db: tx}, SQL: tx}); err != nil {
 		return err
 	}
-	return wrap(tx.Commit())
+	if err := tx.Commit(); err != nil {
+		// Once ctx has ended, Commit may say only that the transaction is over.
+		return wrap(cmp.Or(ctx.Err(), err))
+	}
+	return nil
 }
 
 // Lock makes other transactions that take the same lock wait for this one.

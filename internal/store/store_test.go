@@ -145,7 +145,11 @@ func TestOnlyTheDatabasesOwnFailuresAreErrors(t *testing.T) {
 	storetest.Run(t, func(t *testing.T, db *store.Store) {
 		ofDatabase := func(_ store.Job, err error) bool { return errors.As(err, new(*store.Error)) }
 		cancelled, cancel := context.WithCancel(t.Context())
-		cancel()
+		is(t, "cancelled before the commit", db.InTx(cancelled, func(tx *store.Tx) error {
+			cancel()
+			_ = tx.SQL.Rollback() // as database/sql is about to
+			return nil
+		}), context.Canceled)
 		equal(t, "cancelled", ofDatabase(db.Job(cancelled, 1)), false)
 		equal(t, "missing", ofDatabase(db.Job(t.Context(), 1)), false)
 		ok(t, db.Close())
