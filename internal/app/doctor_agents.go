@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"nightshift/internal/agent"
@@ -20,6 +21,9 @@ func (a *App) checkAgents(ctx context.Context, timerName string, underTimer map[
 		asking.Go(func() { checks[i] = a.checkAgent(ctx, settings.Name, timerName, underTimer[settings.Name]) })
 	}
 	asking.Wait()
+	for i, check := range checks {
+		checks[i].Detail = strings.TrimPrefix(check.Detail, check.Name+": ")
+	}
 	if slices.ContainsFunc(checks, func(c report.Check) bool { return c.Health == report.OK }) {
 		for i, check := range checks {
 			if _, err := a.Gates.Agents[check.Name].Locate(); err != nil && !a.pinned(check.Name) {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -55,6 +56,7 @@ func (a *App) Run(ctx context.Context) (RunResult, error) {
 	}
 
 	workErr := s.work(ctx)
+	slices.SortFunc(s.worked, func(x, y store.Job) int { return cmp.Compare(x.ID, y.ID) })
 	ctx = context.WithoutCancel(ctx)
 	var err error
 	if s.result.Jobs, err = a.describe(ctx, s.worked); err == nil {

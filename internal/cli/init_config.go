@@ -104,6 +104,6 @@ func (w *wizard) amendConfig() error {
 		}
 		w.out().Say("Set %s to %s.", change[0], change[1])
 	}
-	w.out().Say("Kept the rest of %s.", cfg.Path)
+	w.out().Say("Kept the other settings in %s.", cfg.Path)
 	return nil
 }

@@ -102,7 +102,7 @@ func retryCommand(s *session) *cobra.Command {
 			}
 			err = proc.Spawn(s.Executable, []string{"worker"}, s.Environ, app.LogPath(a.Home))
 			if err == nil {
-				s.out().Say("%s %s: started; `nightshift logs %[1]s --follow` shows it", job.ID, job.Name())
+				s.out().Say("%s %s: started; see `nightshift logs %[1]s -f`", job.ID, job.Name())
 			}
 			return err
 		},

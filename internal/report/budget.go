@@ -30,16 +30,16 @@ func (q Quota) describe(now time.Time) string {
 }
 
 func (b Budget) daily() string {
-	words := fmt.Sprintf("%d of %d turns left today · %s", b.Turns.Left(), b.Turns.Cap, text.Plural(b.Tokens.Used, "token"))
+	words := fmt.Sprintf("%d of %d turns left today · %s spent", b.Turns.Left(), b.Turns.Cap, text.Plural(b.Tokens.Used, "token"))
 	if b.Tokens.Cap > 0 {
-		words += fmt.Sprintf(" of %d", b.Tokens.Cap)
+		words += " (the cap is " + text.Plural(b.Tokens.Cap, "token") + ")"
 	}
 	if b.MaxUSD > 0 {
-		words += fmt.Sprintf(" and $%.2f of $%.2f", b.CostUSD, b.MaxUSD)
+		words += fmt.Sprintf(" · $%.2f of $%.2f", b.CostUSD, b.MaxUSD)
 	} else if b.CostUSD >= halfCent {
-		words += fmt.Sprintf(" and $%.2f at list price", b.CostUSD)
+		words += fmt.Sprintf(" · $%.2f at list price", b.CostUSD)
 	}
-	return words + " spent"
+	return words
 }
 
 func (a Agent) rows(now time.Time) (rows [][]cell) {
@@ -59,7 +59,7 @@ func (a Agent) rows(now time.Time) (rows [][]cell) {
 		add(q.describe(now), plain)
 	}
 	if a.Problem != "" {
-		add(a.Problem, yellow)
+		add(strings.TrimPrefix(a.Problem, a.Name+": "), yellow)
 	}
 	rows[0][0].text = a.Name
 	return rows

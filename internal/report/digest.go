@@ -94,8 +94,9 @@ func (d Digest) highlights() string {
 func (d Digest) gaps() string {
 	var md strings.Builder
 	for _, g := range d.Gaps {
-		when := text.When(g.From, d.To)
-		if until := text.When(g.To, g.From.In(d.To.Location())); !strings.HasSuffix(when, until) {
+		from := g.From.In(d.To.Location())
+		when := from.Format("Mon Jan 2 15:04")
+		if until := text.When(g.To, from); !strings.HasSuffix(when, until) {
 			when += " to " + until
 		}
 		fmt.Fprintf(&md, "- %s: %s\n", when, text.Markdown(g.Reason))

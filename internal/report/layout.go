@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -38,7 +39,7 @@ func wrap(s string, limit int) string {
 	var out strings.Builder
 	for line := range strings.Lines(s) {
 		used := 0
-		for i, word := range strings.Split(line, " ") {
+		for i, word := range words(line, limit) {
 			n := columns(strings.TrimSuffix(word, "\n"))
 			switch {
 			case i == 0:
@@ -54,6 +55,22 @@ func wrap(s string, limit int) string {
 		}
 	}
 	return out.String()
+}
+
+// words splits a line at spaces, but keeps a `command` whole if it fits the limit.
+func words(line string, limit int) (all []string) {
+	for rest := strings.Split(line, " "); len(rest) > 0; {
+		n := 1
+		if strings.Count(rest[0], "`") == 1 {
+			ahead := rest[1:min(len(rest), max(limit, 1))]
+			end := slices.IndexFunc(ahead, func(word string) bool { return strings.Contains(word, "`") })
+			if end >= 0 && columns(strings.Join(rest[:end+2], " ")) <= limit {
+				n = end + 2
+			}
+		}
+		all, rest = append(all, strings.Join(rest[:n], " ")), rest[n:]
+	}
+	return all
 }
 
 // clip cuts plain text to fit.

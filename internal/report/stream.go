@@ -58,9 +58,10 @@ func (s *Stream) Event(job store.Job, event agent.Event) {
 		}
 	case agent.Result:
 		var answer bytes.Buffer
-		if event.Failure != nil {
+		switch {
+		case event.Failure != nil:
 			s.line(Activity, job, red, event.Failure.Message)
-		} else if s.Detail == Everything && json.Indent(&answer, event.Structured, "", "  ") == nil {
+		case s.Detail == Everything && json.Indent(&answer, event.Structured, "", "  ") == nil:
 			s.line(Everything, job, plain, answer.String())
 		} else if json.Valid([]byte(event.Text)) { // a transcript does not say that Codex had a schema
 			s.line(Everything, job, plain, event.Text)

@@ -19,7 +19,11 @@ func (a *Agent) claude(ctx context.Context, c *call) int {
 		c.order(order{Stdout: "2.1.0 (Claude Code)\n"})
 		return 0
 	case slices.Contains(c.Args, "auth"):
-		c.print(object{"loggedIn": a.loggedIn(), "subscriptionType": "max"})
+		status := object{"loggedIn": a.loggedIn(), "subscriptionType": "max"}
+		if agent.NewEnv(c.Environ)["ANTHROPIC_API_KEY"] != "" {
+			status = object{"loggedIn": true, "apiKeySource": "ANTHROPIC_API_KEY"}
+		}
+		c.print(status)
 		return 0
 	}
 	var resume string
@@ -47,7 +51,8 @@ func claudeTurn(ctx context.Context, c *call, r Reply) bool {
 	if r.Failure == agent.Refused {
 		c.order(order{Stderr: "error: unknown option '--restricted'\n"})
 		return false
-	} else if r.Failure == agent.LostConversation {
+	}
+	if r.Failure == agent.LostConversation {
 		c.print(object{"type": "result", "is_error": true, "startup_failure_reason": "resume_target_not_found"})
 		return false
 	}

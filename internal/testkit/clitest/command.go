@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -41,6 +42,20 @@ func (w *World) start(input string, args []string) *Command {
 	}()
 	w.tb.Cleanup(func() { c.Wait() })
 	return c
+}
+
+// AwaitWorkers waits until n detached workers have ended. They go by the real clock.
+func (w *World) AwaitWorkers(n int) {
+	w.tb.Helper()
+	if !w.await(func() bool { return w.workersEnded >= n }) {
+		w.tb.Fatalf("fewer than %d workers have ended", n)
+	}
+}
+
+func (w *World) worker(_ context.Context, c *call) int {
+	_, _ = io.Copy(io.Discard, c.stdin)
+	w.change(func() { w.workersEnded++ })
+	return 0
 }
 
 // Command is a command that has been started.

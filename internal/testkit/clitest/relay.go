@@ -21,6 +21,7 @@ const socketName = "socket"
 func init() {
 	switch filepath.Base(os.Args[0]) {
 	case "nightshift":
+		_ = dial() // the test sees by this when the worker has ended
 		os.Exit(cli.Main())
 	case "claude", "codex", "crontab":
 		code, err := relay()
@@ -44,22 +45,29 @@ type order struct {
 	Exit           *int
 }
 
-func relay() (code int, err error) {
+// connection is held here so that it lasts as long as the process.
+var connection *net.UnixConn
+
+func dial() (err error) {
 	socket := filepath.Join(filepath.Dir(filepath.Dir(os.Args[0])), socketName)
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
-	if err != nil {
-		return 1, err
+	if connection, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: socket}); err != nil {
+		return err
 	}
 	dir, _ := os.Getwd()
 	hello, _ := json.Marshal(launch{Args: os.Args, Environ: os.Environ(), Dir: dir, PID: os.Getpid()})
-	if _, err := conn.Write(hello); err != nil {
+	_, err = connection.Write(hello)
+	return err
+}
+
+func relay() (code int, err error) {
+	if err := dial(); err != nil {
 		return 1, err
 	}
 	go func() {
-		_, _ = io.Copy(conn, os.Stdin)
-		_ = conn.CloseWrite()
+		_, _ = io.Copy(connection, os.Stdin)
+		_ = connection.CloseWrite()
 	}()
-	for orders := json.NewDecoder(conn); ; {
+	for orders := json.NewDecoder(connection); ; {
 		var o order
 		if err := orders.Decode(&o); err != nil {
 			return 1, err

@@ -1,5 +1,5 @@
 // Package clitest runs nightshift's commands inside the test, in a world of their
-// own: a fake clock, a fresh HOME, and a PATH that holds nothing but stand-ins for
+// own: a fake clock, a fresh HOME, and a PATH that holds only git, and stand-ins for
 // crontab and the agents. It needs only Go and git, and suits parallel tests.
 //
 //	w := clitest.New(t)
@@ -14,6 +14,7 @@ package clitest
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -42,6 +43,9 @@ type World struct {
 
 	tb      testing.TB
 	environ []string
+
+	monitor
+	workersEnded int
 }
 
 // New makes a world that ends with the test.
@@ -64,11 +68,14 @@ func New(tb testing.TB) *World {
 	must(tb, os.Mkdir(w.Home, 0o700))
 	must(tb, os.Mkdir(w.Bin, 0o700))
 	listen(tb, root, map[string]func(context.Context, *call) int{
-		"claude": w.Claude.claude, "codex": w.Codex.codex, "crontab": w.Cron.crontab,
+		"claude": w.Claude.claude, "codex": w.Codex.codex, "crontab": w.Cron.crontab, "nightshift": w.worker,
 	})
 	for _, name := range []string{"nightshift", "crontab", "claude"} {
 		w.install(name)
 	}
+	git, err := exec.LookPath("git")
+	must(tb, err)
+	must(tb, os.Symlink(git, filepath.Join(w.Bin, "git")))
 	return w
 }
 

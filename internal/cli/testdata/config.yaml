@@ -1,0 +1,32 @@
+# nightshift's settings. `nightshift config get` shows every key, defaults included.
+
+# The agent to try first.
+default_agent: claude
+
+# Each agent's caps on review runs, and the share of its plan that is kept for you.
+agents:
+  claude:
+    enabled: true
+    budget:
+      max_runs_per_day: 6
+      max_runs_per_week: 30
+      reserve_percent: 30
+
+# What is reviewed. A project with no tasks gets all built-in tasks.
+projects:
+  - name: shop
+    path: /home/shop
+    tasks: [code_review, dead_links]
+  - name: shop-2
+    path: /home/old/shop
+    tasks: [code_review, security_audit, deps_audit, docs_drift, dead_links]
+
+# Reviews start inside a window (local time), once you have left the agent idle.
+schedule:
+  windows: ["22:30-05:00"]
+  idle_minutes: 15
+  morning: "07:15"
+
+# Where the morning digest is written.
+digest:
+  dir: /home/notes
