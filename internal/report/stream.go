@@ -63,7 +63,7 @@ func (s *Stream) Event(job store.Job, event agent.Event) {
 			s.line(Activity, job, red, event.Failure.Message)
 		case s.Detail == Everything && json.Indent(&answer, event.Structured, "", "  ") == nil:
 			s.line(Everything, job, plain, answer.String())
-		} else if json.Valid([]byte(event.Text)) { // a transcript does not say that Codex had a schema
+		case json.Valid([]byte(event.Text)): // a transcript does not say that Codex had a schema
 			s.line(Everything, job, plain, event.Text)
 		}
 	}
