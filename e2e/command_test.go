@@ -124,9 +124,14 @@ func (w *world) processes() map[int]string {
 	return found
 }
 
-// leaveNoProcess fails the test for each process that still runs, and ends it.
+// leaveNoProcess fails the test for each process that still runs, and ends it. A
+// helper such as git may take a moment to notice that its parent has gone; an agent
+// and its fuse would stay for minutes.
 func (w *world) leaveNoProcess() {
 	w.Helper()
+	if happensWithin(3*time.Second, func() bool { return len(w.processes()) == 0 }) {
+		return
+	}
 	for pid, line := range w.processes() {
 		w.Errorf("process %d is left: %.200q", pid, line)
 		_ = syscall.Kill(pid, syscall.SIGKILL) // it may just have ended

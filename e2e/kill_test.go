@@ -59,7 +59,7 @@ func TestStatusEndsTheOrphanAndRunResumes(t *testing.T) {
 		w.charged(1, 1)
 		requests := w.model.Requests()
 		w.equal("model requests, of which none reads again", len(requests), 3)
-		w.contains("the resumed conversation", requests[len(requests)-1].Body, "# Code to review", "You were cut off")
+		w.contains("the resumed conversation", requests[len(requests)-1].Body, reviewPrompt, "You were cut off")
 	})
 }
 

@@ -119,7 +119,7 @@ func (r *replay) play(night int) {
 			i := slices.IndexFunc(r.repositories, func(repo *repository) bool { return filepath.Base(repo.dir) == job.Project })
 			r.repositories[i].noteRead(job.Title, night, r.filesIn(requests[0]))
 			if night < replayNights {
-				r.runs, r.handed = append(r.runs, night), r.handed+len(codeIn(requests[0]))
+				r.runs, r.handed = append(r.runs, night), r.handed+len(r.codeIn(requests[0]))
 			}
 		}
 	}
@@ -149,9 +149,12 @@ func (r *replay) changesWaiting() (files int) {
 }
 
 // codeIn is a prompt's code, with its headings and line numbers.
-func codeIn(req request) string {
-	_, code, _ := strings.Cut(req.Prompt, "\n# Code to review\n")
+func (r *replay) codeIn(req request) string {
+	_, code, _ := strings.Cut(req.Prompt, "\n# Files to review\n")
 	code, _, _ = strings.Cut(code, "\n# How to review\n")
+	if !fileHeading.MatchString(code) {
+		r.Fatalf("no file can be found in the prompt:\n%.5000s", req.Prompt)
+	}
 	return code
 }
 
@@ -160,7 +163,7 @@ var fileHeading = regexp.MustCompile(`(?m)^## (".*")(.*)$`)
 // filesIn says of each file in a prompt whether the prompt reaches its end.
 func (r *replay) filesIn(req request) map[string]bool {
 	files := map[string]bool{}
-	for _, heading := range fileHeading.FindAllStringSubmatch(codeIn(req), -1) {
+	for _, heading := range fileHeading.FindAllStringSubmatch(r.codeIn(req), -1) {
 		files[get(strconv.Unquote(heading[1]))(r.world)] = !strings.Contains(heading[2], "in part")
 	}
 	return files

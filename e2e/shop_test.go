@@ -44,7 +44,7 @@ func shopScript(severity string, hold <-chan struct{}) scriptedmodel.Script {
 	found.Hold = hold
 	return scriptedmodel.Script{
 		secondOpinion,
-		{Contains: "# Code to review", Steps: []step{{Read: shopFile}, found}},
+		{Contains: reviewPrompt, Steps: []step{{Read: shopFile}, found}},
 		{Reply: func(req request) step {
 			if strings.Contains(req.Body, refutePrompt) {
 				return secondOpinion.Steps[0]
@@ -54,7 +54,11 @@ func shopScript(severity string, hold <-chan struct{}) scriptedmodel.Script {
 	}
 }
 
-const refutePrompt = "You are giving a second opinion"
+// The openings of the two kinds of prompt.
+const (
+	reviewPrompt = "You are reviewing the project"
+	refutePrompt = "You are giving a second opinion"
+)
 
 // secondOpinion upholds the first finding.
 var secondOpinion = scriptedmodel.Rule{Contains: refutePrompt, Steps: []step{{Structured: object{

@@ -27,14 +27,16 @@ const patience = 2 * time.Minute
 
 var agents = []string{"claude", "codex"}
 
-// crontab keeps the table in the person's home, and says what Vixie's does.
-const crontab = `#!/bin/sh
-case $1 in
+// standIns replace the programs that would reach the real machine. The crontab is a
+// file in the person's home.
+var standIns = map[string]string{
+	"systemd-inhibit": "exit 1",
+	"crontab": `case $1 in
 -l) cat "$HOME/crontab" 2>/dev/null || { echo "no crontab for person" >&2; exit 1; } ;;
 -) cat >"$HOME/crontab" ;;
 *) exit 2 ;;
-esac
-`
+esac`,
+}
 
 // builtVariable hands the binary to a test that runs again in another process.
 const builtVariable = "E2E_BINARY"
@@ -70,7 +72,7 @@ type world struct {
 	agent string
 	// home is nightshift's, and project is where commands run.
 	home, project string
-	// tools comes first on the PATH, and holds the agents, node and crontab.
+	// tools comes first on the PATH, and holds the agents, node, git and the stand-ins.
 	tools  string
 	binary string
 }
@@ -110,7 +112,9 @@ func (w *world) installTools() {
 	}
 	// A descriptor that is open for writing could leak into a parallel test's fork,
 	// and make the script too busy to run. So another process writes it.
-	w.exec("/bin/sh", "-c", `printf %s "$1" >"$0" && chmod +x "$0"`, filepath.Join(w.tools, "crontab"), crontab).succeed()
+	for name, script := range standIns {
+		w.exec("/bin/sh", "-c", `printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0"`, filepath.Join(w.tools, name), script).succeed()
+	}
 	w.export("PATH=" + w.tools + ":/usr/bin:/bin")
 }
 
@@ -164,13 +168,20 @@ func (w *world) contains(what, got string, parts ...string) {
 // await polls for what another process does and does not announce.
 func (w *world) await(what string, happened func() bool) {
 	w.Helper()
-	poll, timeout := time.NewTicker(10*time.Millisecond), time.After(patience)
+	if !happensWithin(patience, happened) {
+		w.Fatalf("waited %v for %s", patience, what)
+	}
+}
+
+func happensWithin(limit time.Duration, happened func() bool) bool {
+	poll, timeout := time.NewTicker(10*time.Millisecond), time.After(limit)
 	defer poll.Stop()
 	for !happened() {
 		select {
 		case <-poll.C:
 		case <-timeout:
-			w.Fatalf("waited %v for %s", patience, what)
+			return false
 		}
 	}
+	return true
 }
