@@ -61,7 +61,7 @@ func isWords(value string) bool {
 		}
 		previous = class
 	}
-	return changes < 3 || 6*changes < len(value)
+	return changes < 3 || 8*changes < len(value)
 }
 
 func containsAny(s string, parts ...string) bool {
