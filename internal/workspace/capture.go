@@ -12,9 +12,6 @@ import (
 	"nightshift/internal/git"
 )
 
-// capturedIndex is our index as the last Capture left it.
-const capturedIndex = "index-captured"
-
 // litter is what tools leave behind, whether or not a project ignores it.
 var litter = []string{
 	"__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".tox/", "*.egg-info/", ".coverage",
@@ -56,10 +53,11 @@ func (t *Tree) Capture(ctx context.Context, opts CaptureOptions) (Captured, erro
 	for _, path := range s.Copied {
 		job.copied[string(path)] = true
 	}
-	top := t.top(slices.Concat(litter, opts.Exclude)...)
+	spare := slices.Concat(litter, opts.Exclude)
 	if opts.TrackedOnly {
-		top = t.top("*")
+		spare = slices.Concat(s.Keep, []string{"*"})
 	}
+	top := t.top(s, spare)
 	err = top.visit(ctx, func(c checkout, x *index, found *survey) error { return job.take(ctx, c, x, found) })
 	if err == nil {
 		job.Commit, err = t.mirror.commitIfChanged(ctx, job.Tree, opts.Parent, opts.Message)

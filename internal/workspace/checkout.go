@@ -10,6 +10,13 @@ import (
 	"nightshift/internal/git"
 )
 
+// Our indexes of a tree. The names of all start with the first.
+const (
+	topIndex      = "index"          // as the last Reset left it
+	capturedIndex = "index-captured" // as the last Capture left it
+	headIndex     = "index-head"     // for the agent, where HEAD differs from the files
+)
+
 // checkout is the part of a tree that one index covers: the top, or a submodule.
 type checkout struct {
 	*Tree
@@ -18,11 +25,12 @@ type checkout struct {
 	index  string // as the last Reset left it
 	// spare matches the untracked paths, from the tree's root, to pass over.
 	spare git.IgnoreRules
+	tidy  *tidyFolders
 }
 
 // top returns the tree's own checkout. Patterns with a slash in them are from the
 // project's folder, and the others match anywhere.
-func (t *Tree) top(spare ...string) checkout {
+func (t *Tree) top(last state, spare []string) checkout {
 	var lines strings.Builder
 	for _, pattern := range spare {
 		glob, negated := strings.CutPrefix(pattern, "!")
@@ -35,22 +43,27 @@ func (t *Tree) top(spare ...string) checkout {
 		}
 		lines.WriteString(glob + "\n")
 	}
-	return checkout{Tree: t, dir: t.root, index: t.path("index"), spare: git.ParseIgnoreRules(lines.String(), "")}
+	c := checkout{Tree: t, dir: t.root, index: t.path(topIndex), spare: git.ParseIgnoreRules(lines.String(), ""), tidy: &tidyFolders{}}
+	if matchesAll(spare, last.Keep) {
+		c.tidy.known = last.Tidy
+	}
+	return c
 }
 
 func (c checkout) submodule(path string) checkout {
 	c.prefix += path + "/"
 	c.dir = filepath.Join(c.dir, path)
-	c.index = c.path(fmt.Sprintf("index-%.8x", sha256.Sum256([]byte(c.prefix))))
+	c.index = c.path(fmt.Sprintf("%s-%.8x", topIndex, sha256.Sum256([]byte(c.prefix))))
 	return c
 }
 
 func (c checkout) git() git.Runner { return c.mirror.over(c.dir, c.index) }
 
 func (c checkout) scan(ctx context.Context, x *index) (*survey, error) {
-	return scan(ctx, c.dir, x, func(path string, isFolder bool) bool {
+	spared := func(path string, isFolder bool) bool {
 		return c.spare.Match(c.prefix+path, isFolder) && !isSettings(path, !isFolder)
-	})
+	}
+	return (&scanner{root: c.dir, index: x, spared: spared, tidy: c.tidy}).scan(ctx)
 }
 
 // remove deletes paths that a survey named.

@@ -23,7 +23,7 @@ func (t *Tree) Copy(patterns []string) error {
 	if err != nil {
 		return fmt.Errorf("cannot list the files to copy; each pattern must stay inside %s: %w", t.mirror.Root(), err)
 	}
-	x, err := t.mirror.readIndex(t.top().index)
+	x, err := t.mirror.readIndex(t.path(topIndex))
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (t *Tree) Disarm() error {
 	if err != nil || t.role != Work {
 		return err
 	}
-	return t.top(s.Keep...).visit(context.Background(), func(c checkout, _ *index, found *survey) error {
+	return t.top(s, s.Keep).visit(context.Background(), func(c checkout, _ *index, found *survey) error {
 		for _, path := range slices.Concat(found.touched, found.untracked) {
 			name := filepath.Join(c.dir, path)
 			if !isSettings(path, false) && (!isSettings(path, true) || !isSymlink(name)) {
@@ -86,7 +86,7 @@ func (t *Tree) held(ctx context.Context) ([]string, error) {
 	if !exists(t.path(heldSettings)) {
 		return nil, nil
 	}
-	found, err := scan(ctx, t.path(heldSettings), &index{}, func(string, bool) bool { return false })
+	found, err := checkout{dir: t.path(heldSettings), tidy: &tidyFolders{}}.scan(ctx, &index{})
 	return slices.DeleteFunc(found.untracked, func(path string) bool {
 		for above := range prefixes(path) {
 			if info, err := os.Lstat(filepath.Join(t.root, above)); err == nil && (!info.IsDir() || above == path) {

@@ -45,7 +45,7 @@ func (c checkout) writeGitDir(ctx context.Context, head, content string) error {
 // indexAt returns the checkout with a second index, which is at another commit.
 func (c checkout) indexAt(ctx context.Context, commit string) (checkout, error) {
 	other := c
-	other.index = c.path("index-head")
+	other.index = c.path(headIndex)
 	if err := forkIndex(c.index, other.index); err != nil {
 		return other, err
 	}

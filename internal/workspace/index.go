@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
@@ -121,4 +123,26 @@ func (x *index) checkCase() error {
 		}
 	}
 	return nil
+}
+
+// isAsStored reports whether the file or link of an entry is, byte for byte and
+// with its mode, what the entry names. It does not read large files to find out.
+func isAsStored(root string, e *git.IndexEntry) bool {
+	name := filepath.Join(root, e.Path)
+	info, err := os.Lstat(name)
+	if err != nil {
+		return false
+	}
+	var content []byte
+	switch perm := info.Mode() & (fs.ModeType | 0o700); {
+	case isLink(e):
+		var target string
+		target, err = os.Readlink(name)
+		content = []byte(target)
+	case perm != fs.FileMode(e.Mode)&0o700 || info.Size() > change.MaxContent:
+		return false
+	default:
+		content, err = os.ReadFile(name)
+	}
+	return err == nil && git.BlobID(content, e.ID()) == e.ID()
 }

@@ -23,14 +23,19 @@ func (t *Tree) Reset(ctx context.Context, head, content string, keep []string) e
 	if _, err := t.mirror.TreeOf(ctx, head); err != nil {
 		return err
 	}
-	last, top := t.lastState(), t.top(keep...)
+	last := t.lastState()
 	next := state{Holder: t.holder, Head: head, Look: t.mirror.settings.look(), Keep: keep}
 	if err := t.forget(last, next); err != nil {
 		return err
 	}
+	top := t.top(last, keep)
+	if info, err := os.Lstat(t.home); err == nil { // forget has just changed it
+		top.tidy.since = info.ModTime().UnixNano()
+	}
 	if err := top.reset(ctx, t.mirror.user, head, content); err != nil {
 		return fmt.Errorf("cannot prepare the workspace %s: %w", t.root, err)
 	}
+	next.Tidy = slices.Sorted(slices.Values(top.tidy.found))
 	next.Copied = slices.DeleteFunc(last.Copied, func(path []byte) bool {
 		return !exists(filepath.Join(t.root, string(path))) // it was not kept
 	})
@@ -40,8 +45,7 @@ func (t *Tree) Reset(ctx context.Context, head, content string, keep []string) e
 // forget drops those of our own files that will not hold for the next state.
 func (t *Tree) forget(last, next state) error {
 	stale := []string{"state", heldSettings, capturedIndex + ".lock"}
-	keepsLess := slices.ContainsFunc(last.Keep, func(pattern string) bool { return !slices.Contains(next.Keep, pattern) })
-	if keepsLess || last.Head != "" && !exists(t.root) {
+	if !matchesAll(next.Keep, last.Keep) || last.Head != "" && !exists(t.root) {
 		stale = append(stale, "stamp")
 	}
 	if last.Look != next.Look { // so too after a Reset that did not finish
@@ -49,7 +53,7 @@ func (t *Tree) forget(last, next state) error {
 		if err != nil {
 			return err
 		}
-		indexes, _ := partition(files, func(name string) bool { return strings.HasPrefix(name, "index") })
+		indexes, _ := partition(files, func(name string) bool { return strings.HasPrefix(name, topIndex) })
 		stale = append(stale, indexes...)
 	}
 	// What was captured last is likely to be wanted next. A check, though, is owed
@@ -62,7 +66,7 @@ func (t *Tree) forget(last, next state) error {
 			return err
 		}
 	}
-	return ignoreMissing(os.Rename(t.path(capturedIndex), t.path("index")))
+	return ignoreMissing(os.Rename(t.path(capturedIndex), t.path(topIndex)))
 }
 
 func (c checkout) reset(ctx context.Context, from *source, head, content string) error {

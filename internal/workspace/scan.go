@@ -4,17 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"nightshift/internal/change"
 	"nightshift/internal/git"
 )
 
@@ -28,24 +24,32 @@ type survey struct {
 	junk      []string // what git cannot track: special files, and each .git but the top one
 }
 
+// status is what is at a path.
+type status struct {
+	git.Stat
+	kind fs.FileMode // regular, folder, link, or else irregular
+}
+
+func (s status) isTrackable() bool { return s.kind.IsRegular() || s.kind == fs.ModeSymlink }
+
 // scanner makes a survey in one pass. It follows no link, enters no submodule, and
 // gives the owner back the use of each folder that it enters.
 type scanner struct {
 	root  string
 	index *index
 	// spared reports whether to pass over an untracked path. In a spared folder,
-	// only tracked files are looked at.
+	// only tracked files and agent settings are looked at.
 	spared func(path string, isFolder bool) bool
+	tidy   *tidyFolders
 
 	group errgroup.Group
 	mu    sync.Mutex
 	found survey
 }
 
-func scan(ctx context.Context, root string, x *index, spared func(string, bool) bool) (*survey, error) {
-	s := &scanner{root: root, index: x, spared: spared}
-	s.group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	s.group.Go(func() error { return s.walk(ctx, "", x.Entries, false) })
+func (s *scanner) scan(ctx context.Context) (*survey, error) {
+	s.group.SetLimit(runtime.GOMAXPROCS(0))
+	s.group.Go(func() error { return s.walk(ctx, "", s.index.Entries, false) })
 	err := s.group.Wait()
 	for _, paths := range [][]string{s.found.touched, s.found.missing, s.found.untracked, s.found.folders} {
 		slices.Sort(paths)
@@ -65,40 +69,43 @@ func (s *scanner) walk(ctx context.Context, prefix string, entries []git.IndexEn
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	dir, children, err := openFolder(s.root + "/" + prefix)
+	dir, err := openFolder(s.root + "/" + prefix)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	for len(entries) > 0 && err == nil {
-		name, _, deeper := strings.Cut(entries[0].Path[len(prefix):], "/")
-		kind, present := children[name]
-		if !deeper {
-			if s.compare(dir, name, &entries[0], kind, present) {
-				delete(children, name)
-			}
-			entries = entries[1:]
-			continue
+	defer dir.close()
+	stamp := stampOf(prefix, dir.stat, entries)
+	var unknown map[string]bool // stays nil for a folder that need not be listed
+	if !s.tidy.has(stamp) {
+		if unknown, err = dir.list(); err != nil {
+			return err
 		}
-		inside := entries[0].Path[:len(prefix)+len(name)+1]
-		n := sort.Search(len(entries), func(i int) bool { return !strings.HasPrefix(entries[i].Path, inside) })
-		if kind.IsDir() {
-			delete(children, name)
-			err = s.enter(ctx, inside, entries[:n], spared || s.spared(inside[:len(inside)-1], true))
-		} else {
-			for i := range n {
-				s.compare(dir, "", &entries[i], 0, false)
+	}
+	for name, below := range children(prefix, entries) {
+		now := status{kind: fs.ModeIrregular}
+		if unknown == nil || unknown[name] { // a disk that ignores case would answer to another spelling
+			if now, err = dir.child(name); err != nil {
+				return err
 			}
 		}
-		entries = entries[n:]
+		switch path := below[0].Path[:len(prefix)+len(name)]; {
+		case path == below[0].Path:
+			if s.compare(&below[0], now) {
+				delete(unknown, name)
+			}
+		case now.kind.IsDir():
+			delete(unknown, name)
+			if err := s.enter(ctx, path+"/", below, spared || s.spared(path, true)); err != nil {
+				return err
+			}
+		default:
+			s.noteMissing(below...)
+		}
 	}
-	for name, kind := range children {
-		err = errors.Join(err, s.noteUntracked(ctx, prefix+name, kind, spared))
-	}
-	return err
+	return s.noteUnknown(ctx, dir, prefix, unknown, spared, stamp)
 }
 
-// enter walks a folder on another processor if one is free.
+// enter walks a folder, on another processor if one is free.
 func (s *scanner) enter(ctx context.Context, prefix string, entries []git.IndexEntry, spared bool) error {
 	walk := func() error { return s.walk(ctx, prefix, entries, spared) }
 	if s.group.TryGo(walk) {
@@ -107,68 +114,61 @@ func (s *scanner) enter(ctx context.Context, prefix string, entries []git.IndexE
 	return walk()
 }
 
-// compare notes how an entry differs from the child of dir with its name, and
-// reports whether that child is now accounted for.
-func (s *scanner) compare(dir *os.File, name string, e *git.IndexEntry, kind fs.FileMode, present bool) bool {
-	fits := present && isTrackable(kind)
+// compare notes how an entry differs from what is at its path, and reports whether
+// that is now accounted for.
+func (s *scanner) compare(e *git.IndexEntry, now status) bool {
+	fits := now.isTrackable()
 	if isSubmodule(e) { // what appears in the place of a hidden one is untracked
-		fits = kind.IsDir() && !e.Skipped
+		fits = now.kind.IsDir() && !e.Skipped
+	}
+	if e.Stat.Size == 0 { // git notes this for some files that are as new as the index
+		now.Size = 0
 	}
 	switch {
-	case !fits && !e.Skipped:
-		s.note(&s.found.missing, e.Path)
-	case fits && !kind.IsDir() && (e.Skipped || !s.isUntouched(dir, name, e)):
+	case !fits:
+		s.noteMissing(*e)
+	case isSubmodule(e):
+	// A write in the same tick of the clock as the one before would not have shown.
+	case e.Skipped, now.Stat != e.Stat, now.Changed >= s.index.written && !isAsStored(s.root, e):
 		s.note(&s.found.touched, e.Path)
 	}
 	return fits
 }
 
-func (s *scanner) isUntouched(dir *os.File, name string, e *git.IndexEntry) bool {
-	now, err := statAt(dir, name)
-	if e.Stat.Size == 0 { // git notes this for some files that are as new as the index
-		now.Size = 0
+func (s *scanner) noteMissing(entries ...git.IndexEntry) {
+	for _, e := range entries {
+		if !e.Skipped {
+			s.note(&s.found.missing, e.Path)
+		}
 	}
-	// A write in the same tick of the clock as the one before would not have shown.
-	return err == nil && now == e.Stat && (now.Changed < s.index.written || isAsStored(s.root, e))
 }
 
-func (s *scanner) noteUntracked(ctx context.Context, path string, kind fs.FileMode, inSpared bool) error {
-	switch {
-	case path == ".git":
-	case !kind.IsDir() && !isTrackable(kind):
-		s.note(&s.found.junk, path)
-	case inSpared && !isSettings(path, kind == fs.ModeSymlink), s.spared(path, kind.IsDir()):
-	case strings.EqualFold(filepath.Base(path), ".git"):
-		s.note(&s.found.junk, path)
-	case kind.IsDir():
-		s.note(&s.found.folders, path)
-		return s.enter(ctx, path+"/", nil, false)
-	default:
-		s.note(&s.found.untracked, path)
+// noteUnknown sorts the children of a folder that the index does not account for.
+func (s *scanner) noteUnknown(ctx context.Context, dir folder, prefix string, names map[string]bool, inSpared bool, stamp folderStamp) error {
+	var errs error
+	tidy := true
+	for name := range names {
+		path := prefix + name
+		now, err := dir.child(name)
+		errs = errors.Join(errs, err)
+		switch {
+		case path == ".git":
+		case !now.kind.IsDir() && !now.isTrackable():
+			s.note(&s.found.junk, path)
+		case inSpared && !isSettings(path, now.kind == fs.ModeSymlink), s.spared(path, now.kind.IsDir()):
+			continue
+		case strings.EqualFold(name, ".git"):
+			s.note(&s.found.junk, path)
+		case now.kind.IsDir():
+			s.note(&s.found.folders, path)
+			errs = errors.Join(errs, s.enter(ctx, path+"/", nil, false))
+		default:
+			s.note(&s.found.untracked, path)
+		}
+		tidy = false
 	}
-	return nil
-}
-
-func isTrackable(kind fs.FileMode) bool { return kind.IsRegular() || kind == fs.ModeSymlink }
-
-// isAsStored reports whether the file or link of an entry is, byte for byte and
-// with its mode, what the entry names. It does not read large files to find out.
-func isAsStored(root string, e *git.IndexEntry) bool {
-	name := filepath.Join(root, e.Path)
-	info, err := os.Lstat(name)
-	if err != nil {
-		return false
+	if tidy {
+		s.tidy.add(stamp, dir.stat)
 	}
-	var content []byte
-	switch perm := info.Mode() & (fs.ModeType | 0o700); {
-	case isLink(e):
-		var target string
-		target, err = os.Readlink(name)
-		content = []byte(target)
-	case perm != fs.FileMode(e.Mode)&0o700 || info.Size() > change.MaxContent:
-		return false
-	default:
-		content, err = os.ReadFile(name)
-	}
-	return err == nil && git.BlobID(content, e.ID()) == e.ID()
+	return errs
 }

@@ -4,16 +4,14 @@ package workspace
 
 import (
 	"errors"
-	"io/fs"
-	"os"
 
 	"nightshift/internal/git"
 )
 
-// Store.Open refuses this system, so nothing gets this far.
+// folder cannot be opened here, where Store.Open has already refused.
+type folder struct{ stat git.Stat }
 
-func openFolder(string) (*os.File, map[string]fs.FileMode, error) {
-	return nil, nil, errors.ErrUnsupported
-}
-
-func statAt(*os.File, string) (git.Stat, error) { return git.Stat{}, errors.ErrUnsupported }
+func openFolder(string) (folder, error)       { return folder{}, errors.ErrUnsupported }
+func (folder) close()                         {}
+func (folder) list() (map[string]bool, error) { return nil, errors.ErrUnsupported }
+func (folder) child(string) (status, error)   { return status{}, errors.ErrUnsupported }

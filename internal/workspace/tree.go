@@ -101,6 +101,7 @@ type state struct {
 	Holder, Head string
 	Look         string // see settings.look
 	Keep         []string
+	Tidy         []folderStamp
 	Copied       [][]byte // paths, which JSON strings would alter unless they are UTF-8
 }
 

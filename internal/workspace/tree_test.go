@@ -66,6 +66,24 @@ func TestResetKeeps(t *testing.T) {
 	equal(t, "files", onDisk(t, f.tree(Work, keep...).Root()), kept)
 }
 
+func TestFoldersKnownToBeTidy(t *testing.T) {
+	t.Parallel()
+	f := setUp(t, files{"a/b/tracked": "", "a/c/tracked": "", "d/tracked": ""})
+	gittest.Write(t, f.tree(Work).Root(), files{"a/b/deps/x": "", "d/deps/x": ""})
+	tree := f.tree(Work, "deps")
+	for len(tree.lastState().Tidy) < 4 { // until the disk's clock has moved on
+		tree = f.tree(Work, "deps")
+	}
+	equal(t, "kept but not excluded", f.changes(f.capture(tree).Commit), "A a/b/deps/x, A d/deps/x")
+	equal(t, "excluded", f.capture(tree, "deps").Empty, true)
+
+	f.userCommits("rm -r a/b; touch a/c/other") // a/b stays in the tree, so a does not change
+	tree = f.tree(Work, "deps")
+	gittest.Write(t, tree.Root(), files{"a/b/new": "", "a/c/new": ""})
+	equal(t, "changes", f.changes(f.capture(tree, "deps").Commit), "A a/b/new, A a/c/new")
+	equal(t, "files", onDisk(t, f.tree(Work).Root()), files{"a/c/tracked": "", "a/c/other": "", "d/tracked": ""})
+}
+
 func TestResetToOtherContent(t *testing.T) {
 	t.Parallel()
 	f := setUp(t, files{"a": "", "gone": "", ".mcp.json": "{}"})

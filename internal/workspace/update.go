@@ -20,7 +20,7 @@ func (c checkout) checkOut(ctx context.Context, from *source, commit string) (*i
 	}
 	x, err := c.readTree(ctx, from, old, intact, tree)
 	switch {
-	case len(old.Entries) == 0 || ctx.Err() != nil || err == nil && isTidy(old, x):
+	case len(old.Entries) == 0 || ctx.Err() != nil || err == nil && isLikeNew(old, x):
 		return x, err
 	case err != nil: // the index is damaged, or something kept is in the way
 		if err := errors.Join(removeAll(c.path("stamp")), removeAll(c.dir), makeFolder(c.dir)); err != nil {
@@ -57,10 +57,10 @@ func (c checkout) readTree(ctx context.Context, from *source, old *index, intact
 	return c.mirror.readIndex(c.index)
 }
 
-// isTidy reports whether going from one index to another leaves the same files as
+// isLikeNew reports whether going from one index to another leaves the same files as
 // starting anew. Git neither converts the others when the attributes change, nor
 // empties the folder of a submodule that has gone.
-func isTidy(from, to *index) bool {
+func isLikeNew(from, to *index) bool {
 	return sameAttributes(from, to) && slices.Equal(pathsOf(from.where(isSubmodule)), pathsOf(to.where(isSubmodule)))
 }
 
