@@ -78,7 +78,7 @@ func TestAnEmptyListIsNeverNull(t *testing.T) {
 		}
 	}
 	job := clitest.JSON[[]map[string]any](n.Run("jobs", "--json"))[0]
-	for _, key := range strings.FieldsSeq("id kind project title state reason verdict branch turns") {
+	for key := range strings.FieldsSeq("id kind project title state reason verdict branch turns") {
 		if _, ok := job[key]; !ok {
 			t.Errorf("no %s in %v", key, job)
 		}

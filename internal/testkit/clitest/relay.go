@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 
 	"nightshift/internal/cli"
@@ -28,7 +29,7 @@ func init() {
 		if err != nil {
 			fmt.Fprintln(os.Stderr, "the stand-in has lost its test:", err)
 		}
-		os.Exit(code)
+		syscall.Exit(code) // under the race detector, os.Exit would linger for a second
 	}
 }
 
