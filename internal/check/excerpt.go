@@ -14,12 +14,16 @@ const (
 	maxExcerpt = 6000
 	// maxLine is how many bytes of a line are kept.
 	maxLine = 400
-	gap     = "[…]"
+	// maxRepeats is how often a line may come again at once. A diff may rightly repeat one.
+	maxRepeats = 8
+	gap        = "[…]"
 )
 
 // summary is the part of a step's output that explains its failure.
 type summary struct {
 	text string
+	// progress is the last line that reported progress.
+	progress string
 	// missing is a program that was not found, and isSure says that the step ended for that reason.
 	missing string
 	isSure  bool
@@ -73,7 +77,8 @@ type line struct {
 
 type sifter struct {
 	summary
-	last line
+	last    line
+	repeats int
 	// A passing TAP test is followed by a block of YAML, which goes with it.
 	afterPass, inPass bool
 	tail              recent
@@ -89,9 +94,10 @@ func (s *sifter) sift(content string) {
 	case s.inPass || afterPass && trimmed == "---":
 		s.inPass = trimmed != "..."
 		return
-	case content == s.last.text:
+	case content == s.last.text && (content == "" || s.repeats == maxRepeats):
 		return
 	case passLine().MatchString(content):
+		s.progress = trimmed
 		s.afterPass = strings.HasPrefix(trimmed, "ok ")
 		s.known.interrupt()
 		s.likely.interrupt()
@@ -99,11 +105,20 @@ func (s *sifter) sift(content string) {
 	case foreignFrame().MatchString(content):
 		return
 	}
+	if s.repeats++; content != s.last.text {
+		s.repeats = 0
+	}
 	s.last = line{s.last.number + 1, content}
 	s.tail.add(s.last)
 	s.known.add(s.last, !s.known.isFull && failLine().MatchString(content))
 	s.likely.add(s.last, !s.likely.isFull && len(s.known.lines) == 0 && looksWrong(content))
+	s.noteMissing(content)
+}
 
+func (s *sifter) noteMissing(content string) {
+	if !strings.Contains(content, ": ") {
+		return
+	}
 	if match := needed().FindStringSubmatch(content); match != nil {
 		s.missing, s.isSure = text.Line(strings.Join(match[1:], ""), 60), true
 	} else if match := notFound().FindStringSubmatch(content); match != nil {

@@ -140,7 +140,7 @@ func (f folder) find(fits func(file string) bool) string {
 	return ""
 }
 
-// mentions reports whether a source file holds the word. One that cannot be read does not.
+// mentions reports whether a file holds the word. One that cannot be read does not.
 func (f folder) mentions(file, word string) bool {
 	content, _ := readText(f.file(file))
 	return strings.Contains(content, word)

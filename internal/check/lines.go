@@ -16,14 +16,14 @@ var (
 		`(?:testing|runtime)\.\S+\(.*\)$|created by testing\.|/\S*/src/(?:testing|runtime)/\w+\.go:\d+|at /rustc/|\d+: (?:core|std)::)`)
 
 	// failLine starts the report of a failed test, or is a compiler's or linter's error.
-	failLine = lazy(`^(?:panic: |fatal error: |WARNING: DATA RACE|_+ .+ _+$|E   |> {3,}\S|(?:FAIL|ERROR): |\(fail\) |---- .+ ----$|thread '.*panicked|` +
+	failLine = lazy(`^(?:panic: |AssertionError\b|fatal error: |WARNING: DATA RACE|_+ .+ _+$|E   |> {3,}\S|(?:FAIL|ERROR): |\(fail\) |---- .+ ----$|thread '.*panicked|` +
 		`error(?:\[\w+\])?: |(?:vet: )?\S+\.go:\d+:\d+: |\S.*(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)) (?:fatal )?error\b|` +
 		`\s*(?:--- FAIL: |not ok \d|FAIL  \S|● (?:[^C]|C[^o]|Co[^n]|Con[^s]|Console.)|\d+:\d+ +error |\d+\) \S.*[^.]$|[✖✗] ))`)
 
 	// notFound catches the name of a missing program. A shell says it of any command, fatal or not.
-	notFound = lazy(`^\S*(?:sh|check): (?:(?:line )?\d+: )?(?:exec: )?(\S+): (?:command )?not found$|^\S*env: ['‘]?([^\s'’]+)['’]?: No such file or directory$`)
+	notFound = lazy(`^(?:\w*|/.*)(?:sh|check): (?:(?:line )?\d+: )?(?:exec: )?(\S+): (?:command )?not found$|^\S*env: ['‘]?([^\s'’]+)['’]?: No such file or directory$`)
 	// needed is the same from tools that stop there, but with an exit code of their own.
-	needed = lazy(`^g?make(?:\[\d+\])?: (\S+): (?:No such file or directory|[Cc]ommand not found)$|^\S*python[\d.]*: No module named (\S+)$|` +
+	needed = lazy(`^g?make(?:\[\d+\])?: (\S+): (?:No such file or directory|[Cc]ommand not found)$|^(?:/.*)?python[\d.]*: No module named (\S+)$|` +
 		"^error: no such command: `(\\S+)`|^error: '(\\S+)' is not installed for the toolchain")
 )
 

@@ -95,7 +95,10 @@ func nodeManager(top folder, declared string) packageManager {
 	if name == "" {
 		name = top.first(append(nodeLockfiles, "pnpm-workspace.yaml")...)
 	}
-	isBerry := version != "" && !strings.HasPrefix(version, "1.") || version == "" && top.has(".yarnrc.yml")
+	isBerry := !strings.HasPrefix(version, "1.")
+	if version == "" {
+		isBerry = top.has(".yarnrc.yml") || top.mentions("yarn.lock", "__metadata:")
+	}
 	switch {
 	case strings.HasPrefix(name, "pnpm"):
 		return packageManager{"pnpm", ifLocked("pnpm install --frozen-lockfile", "pnpm install --no-lockfile", "pnpm-lock.yaml"), nil}

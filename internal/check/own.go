@@ -60,6 +60,9 @@ func ownStep(script string) (Step, error) {
 
 func hasShebang(script string) bool { return strings.HasPrefix(script, "#!") }
 
+// twinFolder matches the name that [place] makes up.
+var twinFolder = lazy(`\.nightshift-[A-Z2-7]{8}/`)
+
 // place writes the user's check into a tree, and returns its path from the step's folder.
 //
 // Scripts find the project from their own path, so the file must lie one level below it. It goes

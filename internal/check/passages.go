@@ -28,7 +28,7 @@ type passages struct {
 }
 
 func (p *passages) add(l line, marked bool) {
-	const linesBefore = 6
+	const linesBefore = 10
 	switch {
 	case p.isFull:
 	case marked:

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"nightshift/internal/sandbox"
-	"nightshift/internal/text"
 )
 
 // Options shape one run of a check or a set-up.
@@ -90,7 +89,8 @@ func (p Plan) run(ctx context.Context, box sandbox.Box, steps []Step, options Op
 		}
 	}
 	result.Passed, result.Took = len(failures) == 0, time.Since(start)
-	return result, result.explain(failures, options.Timeout)
+	err = result.explain(failures, box.Dir(), options.Timeout)
+	return result, err
 }
 
 // openLog opens the named log, or a temporary one.
@@ -140,35 +140,4 @@ func (p Plan) runStep(ctx context.Context, box sandbox.Box, step Step, command s
 	command.Script = `cd "./$1" && export PATH="${2:+$2:}$PATH" && shift 2 && exec "$@"`
 	command.Args = append([]string{way(p.Project, step.Dir), strings.Join(p.bin(box.Dir()), ":")}, program...)
 	return box.Run(ctx, command)
-}
-
-// failure is a step that did not pass.
-type failure struct {
-	step   Step
-	ended  sandbox.Result
-	output io.Reader
-}
-
-// explain fills in what went wrong. The failures share the excerpt equally.
-func (r *Result) explain(failures []failure, limit time.Duration) error {
-	const forHeading = 400
-	var names, parts []string
-	for _, f := range failures {
-		digest, err := summarize(f.output, max(maxExcerpt/len(failures)-forHeading, forHeading))
-		if err != nil {
-			return fmt.Errorf("cannot read the check's log: %w", err)
-		}
-		name := text.Line(f.step.Name, 60)
-		heading := fmt.Sprintf("%s failed with exit code %d.", name, f.ended.ExitCode)
-		switch {
-		case f.ended.TimedOut:
-			heading = fmt.Sprintf("%s was stopped at the time limit of %s (check.timeout_s).", name, text.Duration(limit))
-		case digest.missing != "" && (digest.isSure || f.ended.ExitCode == exitNotFound):
-			r.Missing = cmp.Or(r.Missing, digest.missing)
-			heading = fmt.Sprintf("%s needs %s, which was not found; install it, or add it to the project's dependencies.", name, digest.missing)
-		}
-		names, parts = append(names, f.step.Name), append(parts, strings.TrimSpace(heading+"\n"+digest.text))
-	}
-	r.Failed, r.Excerpt = strings.Join(names, ", "), strings.Join(parts, "\n\n")
-	return nil
 }
