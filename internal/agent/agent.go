@@ -16,6 +16,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"nightshift/internal/sandbox"
 )
 
 // Agent is one coding CLI.
@@ -90,7 +92,19 @@ const (
 	ReadOnly Access = iota
 	// Supervised is the person's own set-up, which asks before it acts.
 	Supervised
+	// Confined may read, edit and run commands without asking, inside
+	// [Options.Confinement]. Like ReadOnly, it loads no one's hooks or servers.
+	Confined
 )
+
+// Confinement is where a [Confined] conversation works.
+type Confinement struct {
+	// Box is the workspace's policy, with Dir set. The adapter adds what its CLI needs.
+	Box sandbox.Box
+	// StateDir is the CLI's private folder, which the agent can write to. It is
+	// kept across the turns and processes of one job, and deleted after it.
+	StateDir string
+}
 
 // Options describe one conversation.
 type Options struct {
@@ -99,6 +113,8 @@ type Options struct {
 	// ProcessDir is a new private folder for the process and its transcript.
 	ProcessDir string
 	Access     Access
+	// Confinement is needed to start a [Confined] conversation, not to attach to one.
+	Confinement *Confinement
 	// Resume is the conversation to continue, or empty for a new one.
 	Resume string
 	// Schema is a JSON Schema for each turn's answer, or nil for plain text.
