@@ -42,6 +42,9 @@ func newEntry(info *unix.KinfoProc) entry {
 	}
 }
 
+// isInit is false, since macOS has no pid namespaces.
+func isInit(int) bool { return false }
+
 func (t tag) variable() string { return "NIGHTSHIFT_TREE=" + t.String() }
 
 // start runs cmd with the tag in its environment.

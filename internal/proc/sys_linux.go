@@ -73,6 +73,15 @@ func processTable() ([]entry, error) {
 	return table, nil
 }
 
+// isInit reports whether the process is the first of its pid namespace. Its
+// status lists its pid in each namespace, the innermost last.
+func isInit(pid int) bool {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	_, rest, _ := strings.Cut(string(status), "\nNSpid:")
+	pids, _, _ := strings.Cut(rest, "\n")
+	return strings.HasSuffix(pids, "\t1")
+}
+
 // start runs cmd with the tag as its soft RLIMIT_LOCKS. Linux has not enforced
 // that limit since 2.4.25, yet every descendant inherits it, even one whose
 // environment was filtered, as Codex does for its commands.

@@ -15,4 +15,5 @@ func processTable() ([]entry, error)                      { return nil, errUnsup
 func startDetached(*exec.Cmd, tag) (chan struct{}, error) { return nil, errUnsupported }
 func createFIFO(string) (*os.File, error)                 { return nil, errUnsupported }
 func writeFIFO(string, []byte, func() error) (int, error) { return 0, errUnsupported }
+func isInit(int) bool                                     { return false }
 func (tag) marks(int) bool                                { return false }

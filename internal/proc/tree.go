@@ -31,14 +31,18 @@ type entry struct {
 // Busy reports whether a command that the process started is still running: a
 // descendant in another session, which is where agents run their commands.
 // Their permanent helpers, such as the binary behind a launcher or an MCP
-// server, stay in the process's own.
+// server, stay in the process's own. An orphan does not count, even where the
+// first process of a sandbox has taken it in.
 func (p *Process) Busy() bool {
 	table, err := processTable()
 	if err != nil {
 		return false
 	}
 	tree := withDescendants(table, func(e entry) bool { return e.Identity == p.Identity })
-	return slices.ContainsFunc(tree, func(e entry) bool { return !e.zombie && e.session != p.PID })
+	return slices.ContainsFunc(tree, func(e entry) bool {
+		isParent := func(other entry) bool { return other.PID == e.parent && other.session == p.PID }
+		return !e.zombie && e.session != p.PID && slices.ContainsFunc(tree, isParent) && !isInit(e.parent)
+	})
 }
 
 // Stop sends SIGTERM to the process's tree, and SIGKILL to what is left after

@@ -1,0 +1,120 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"nightshift/internal/proc"
+	"nightshift/internal/sandbox/egress"
+)
+
+const (
+	// grace is how long a command has between SIGTERM and SIGKILL.
+	grace = 2 * time.Second
+	// exitTimedOut is what timeout(1) exits with.
+	exitTimedOut = 124
+)
+
+// Command is a shell script to run in a box.
+type Command struct {
+	// Script is for /bin/sh -c. Data never goes into it.
+	Script string
+	// Args are "$1" and so on.
+	Args []string
+	// Dir is relative to the box's.
+	Dir string
+	// Env holds NAME=value pairs, which win over the policy's.
+	Env []string
+	// Timeout is no limit if it is zero.
+	Timeout time.Duration
+	// Log is the file that stdout and stderr are appended to, if any. Of more than
+	// 64 MiB it gets the head and the tail.
+	Log string
+}
+
+// Result is how a command ended.
+type Result struct {
+	// ExitCode is 128 plus the signal if one ended it, and 124 after a timeout.
+	ExitCode int
+	TimedOut bool
+	Took     time.Duration
+	// Refused are the first hosts that the proxy refused, as sandbox_domains would
+	// name them. The log then ends with their [Advice].
+	Refused []string
+}
+
+// Advice is a sentence that names refused hosts, and the setting that would
+// allow them. It is empty if there are none.
+func Advice(refused []string) string { return egress.Advice(refused) }
+
+// Run runs a command with an empty stdin. All its processes are gone when it
+// returns, or soon after we are killed. The error is ours or ctx's: a command
+// that fails or times out has a result.
+func (b Box) Run(ctx context.Context, command Command) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	if command.Dir != "" && !filepath.IsLocal(command.Dir) {
+		return Result{}, fmt.Errorf("the folder %q is not inside %s", command.Dir, b.Dir())
+	}
+	spec := proc.Spec{
+		Path: "/bin/sh",
+		Args: append([]string{"-c", command.Script, "sh"}, command.Args...),
+		Dir:  filepath.Join(cmp.Or(b.Dir(), "/"), command.Dir),
+	}
+	c, spec, err := b.With(Policy{Env: command.Env}).settle(spec)
+	if err != nil {
+		return Result{}, err
+	}
+	log, err := openLog(command.Log)
+	if err != nil {
+		return Result{}, err
+	}
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
+	inTime := func() bool { return true }
+	if command.Timeout > 0 {
+		inTime = time.AfterFunc(command.Timeout, cancel).Stop
+	}
+
+	var (
+		result  Result
+		refused hostList
+		start   = time.Now()
+	)
+	if c == nil {
+		result.ExitCode, err = proc.Run(limited, spec, log.input, grace)
+	} else {
+		result.ExitCode, err = c.run(limited, program{Spec: spec, output: log.input, report: refused.add})
+	}
+	result.Took, result.Refused = time.Since(start), refused.all()
+	if !inTime() {
+		result.TimedOut, result.ExitCode = true, exitTimedOut
+	}
+	logErr := log.close(Advice(result.Refused))
+	return result, cmp.Or(ctx.Err(), errors.Join(err, logErr))
+}
+
+// hostList takes refusals from the proxy's goroutines.
+type hostList struct {
+	mu    sync.Mutex
+	hosts []string
+}
+
+func (l *hostList) add(host string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.hosts = append(l.hosts, host)
+}
+
+func (l *hostList) all() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.hosts)
+}
