@@ -37,7 +37,10 @@ func (w *World) start(input string, args []string) *Command {
 		Executable: filepath.Join(w.Bin, "nightshift"), Timer: cronTimer{timer.New(w.environ), w.Cron},
 	}
 	go func() {
+		// The lock orders the test's use of Cron with the stand-in's, which no process can.
+		w.change(func() {})
 		code := cli.Run(ctx, system)
+		w.change(func() {})
 		c.change(func() { c.code, c.ended = code, true })
 	}()
 	w.tb.Cleanup(func() { c.Wait() })

@@ -17,7 +17,12 @@ type Cron struct {
 	Stopped bool
 }
 
-func (cron *Cron) crontab(_ context.Context, c *call) int {
+func (w *World) crontab(_ context.Context, c *call) (code int) {
+	w.change(func() { code = w.Cron.play(c) })
+	return code
+}
+
+func (cron *Cron) play(c *call) int {
 	switch {
 	case cron.Complaint != "":
 		c.order(order{Stderr: cron.Complaint + "\n"})

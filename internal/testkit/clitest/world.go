@@ -68,7 +68,7 @@ func New(tb testing.TB) *World {
 	must(tb, os.Mkdir(w.Home, 0o700))
 	must(tb, os.Mkdir(w.Bin, 0o700))
 	listen(tb, root, map[string]func(context.Context, *call) int{
-		"claude": w.Claude.claude, "codex": w.Codex.codex, "crontab": w.Cron.crontab, "nightshift": w.worker,
+		"claude": w.Claude.claude, "codex": w.Codex.codex, "crontab": w.crontab, "nightshift": w.worker,
 	})
 	for _, name := range []string{"nightshift", "crontab", "claude"} {
 		w.install(name)
