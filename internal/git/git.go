@@ -37,6 +37,7 @@ type Runner struct {
 	env    []string
 	config []string
 	input  io.Reader
+	files  []*os.File
 }
 
 // NewRunner returns a runner for dir. Of git's own variables in environ, it keeps
@@ -83,6 +84,13 @@ func (r Runner) WithConfig(settings ...string) Runner {
 // WithInput gives the next command its standard input.
 func (r Runner) WithInput(input io.Reader) Runner {
 	r.input = input
+	return r
+}
+
+// WithLock has git inherit a locked file, so that the lock lasts as long as git
+// does even if this process is killed.
+func (r Runner) WithLock(lock *os.File) Runner {
+	r.files = []*os.File{lock}
 	return r
 }
 
@@ -133,7 +141,7 @@ func (r Runner) Records(ctx context.Context, args []string, visit func(string) e
 func (r Runner) Stream(ctx context.Context, args []string, read func(*bufio.Reader) error) error {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-pager", "-C", r.Dir}, r.config, args)...)
-	cmd.Env, cmd.Stdin, cmd.Stderr = r.env, r.input, &stderr
+	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = r.env, r.input, &stderr, r.files
 	// Asked to end, git removes its lock files first.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second

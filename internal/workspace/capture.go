@@ -45,6 +45,11 @@ type Captured struct {
 // committed there. It adds no file that is ignored, excluded, copied or litter. A
 // repository that was made in the tree counts as a plain folder.
 func (t *Tree) Capture(ctx context.Context, opts CaptureOptions) (Captured, error) {
+	t, err := t.locked(ctx)
+	if err != nil {
+		return Captured{}, err
+	}
+	defer t.lock.release()
 	s, err := t.ready()
 	if err := errors.Join(err, checkIDs(opts.Parent)); err != nil {
 		return Captured{}, err
@@ -144,14 +149,14 @@ func (job *capture) writeTree(ctx context.Context, c checkout, x *index, e edits
 		entry := x.find(path)
 		return entry != nil && entry.Skipped
 	})
-	run, present := c.mirror.over(c.dir, file), slices.Concat(e.changed, e.added)
+	run, present := c.over(c.dir, file), slices.Concat(e.changed, e.added)
 	if err := errors.Join(makeReadable(c.dir, present), makeReadable(c.path(heldSettings), held)); err != nil {
 		return err
 	}
 	if err := stage(ctx, run, slices.Concat(e.removed, hidden), present); err != nil {
 		return err
 	}
-	if err := stage(ctx, c.mirror.over(c.path(heldSettings), file), nil, held); err != nil {
+	if err := stage(ctx, c.over(c.path(heldSettings), file), nil, held); err != nil {
 		return err
 	}
 	if job.Tree, err = run.Output(ctx, "write-tree"); err != nil || len(e.added) == 0 {

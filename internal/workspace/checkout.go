@@ -57,7 +57,11 @@ func (c checkout) submodule(path string) checkout {
 	return c
 }
 
-func (c checkout) git() git.Runner { return c.mirror.over(c.dir, c.index) }
+func (c checkout) git() git.Runner { return c.over(c.dir, c.index) }
+
+func (t *Tree) over(dir, index string) git.Runner {
+	return t.mirror.over(dir, index).WithLock(t.lock.file)
+}
 
 func (c checkout) scan(ctx context.Context, x *index) (*survey, error) {
 	spared := func(path string, isFolder bool) bool {

@@ -15,11 +15,17 @@ import (
 // "../.env", "certs" or "**/*.local", and one that matches nothing is no error.
 // A file of the last Reset is not replaced, and a Work tree gets no agent settings.
 func (t *Tree) Copy(patterns []string) error {
+	ctx := context.Background()
+	t, err := t.locked(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.lock.release()
 	s, err := t.ready()
 	if err != nil || len(patterns) == 0 {
 		return err
 	}
-	paths, err := t.mirror.user.ignored(context.Background(), patterns)
+	paths, err := t.mirror.user.ignored(ctx, patterns)
 	if err != nil {
 		return fmt.Errorf("cannot list the files to copy; each pattern must stay inside %s: %w", t.mirror.Root(), err)
 	}

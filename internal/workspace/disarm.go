@@ -53,11 +53,17 @@ func (c checkout) hideSettings(ctx context.Context, x *index) error {
 // so that the next turn does not obey them. They count as there for each Capture
 // until the next Reset. Untracked folders that the last Reset kept are not searched.
 func (t *Tree) Disarm() error {
+	ctx := context.Background()
+	t, err := t.locked(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.lock.release()
 	s, err := t.ready()
 	if err != nil || t.role != Work {
 		return err
 	}
-	return t.top(s, s.Keep).visit(context.Background(), func(c checkout, _ *index, found *survey) error {
+	return t.top(s, s.Keep).visit(ctx, func(c checkout, _ *index, found *survey) error {
 		for _, path := range slices.Concat(found.touched, found.untracked) {
 			name := filepath.Join(c.dir, path)
 			if !isSettings(path, false) && (!isSettings(path, true) || !isSymlink(name)) {

@@ -26,6 +26,7 @@
 //
 // One pass compares a tree with the file status in our index, and git runs only
 // for what differs. An index is thus no more than a cache: whatever a crash leaves,
-// the next Reset mends. A tree whose Reset did not finish cannot be captured. No
-// object is ever pruned.
+// the next Reset mends. A tree whose Reset did not finish cannot be captured. Git
+// inherits a tree's lock, so one that outlives us is waited for. No object is ever
+// pruned.
 package workspace

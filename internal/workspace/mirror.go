@@ -13,7 +13,7 @@ import (
 	"nightshift/internal/git"
 )
 
-// ErrNoCommit is returned for a repository whose HEAD names no commit yet.
+// ErrNoCommit is returned for a project that has nothing committed.
 var ErrNoCommit = errors.New("no commit to start from")
 
 // Mirror is our bare copy of a repository, as seen from one project in it.
@@ -116,6 +116,11 @@ func (m *Mirror) userHead(ctx context.Context) (string, error) {
 	head, err := m.user.git.Output(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 	if git.AnsweredNo(err) {
 		return "", fmt.Errorf("%s has %w; commit its files first", m.user.root, ErrNoCommit)
+	}
+	if err == nil && m.user.subdir != "" {
+		if err = m.user.git.Run(ctx, "rev-parse", "--quiet", "--verify", head+":"+m.user.subdir); git.AnsweredNo(err) {
+			return "", fmt.Errorf("the folder %s of %s has %w; commit its files first", m.user.subdir, m.user.root, ErrNoCommit)
+		}
 	}
 	return head, err
 }

@@ -8,9 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
-
-	"golang.org/x/sync/errgroup"
 
 	"nightshift/internal/change"
 	"nightshift/internal/git"
@@ -23,6 +22,10 @@ func TestOpenRefuses(t *testing.T) {
 	_, err := store.Open(t.Context(), t.TempDir())
 	fails(t, err, git.ErrNotRepository)
 	_, err = store.Open(t.Context(), gittest.Init(t, nil))
+	fails(t, err, ErrNoCommit)
+	repo := gittest.Init(t, files{"a": ""})
+	gittest.Write(t, repo, files{"untracked/a": ""})
+	_, err = store.Open(t.Context(), repo+"/untracked")
 	fails(t, err, ErrNoCommit)
 	_, err = store.Open(t.Context(), filepath.Join(t.TempDir(), "gone"))
 	mentions(t, err, "there is no folder")
@@ -93,9 +96,9 @@ func TestManyFetchesPruneNothing(t *testing.T) {
 func TestConcurrentJobs(t *testing.T) {
 	t.Parallel()
 	store, repo := newStore(t), gittest.Init(t, files{"a": ""})
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for n := range 6 {
-		group.Go(func() error {
+		group.Go(func() {
 			holder := fmt.Sprint("job", n)
 			t.Run(holder, func(t *testing.T) {
 				f := mirrorOf(t, NewStore(store.dir, store.environ), repo)
@@ -107,10 +110,9 @@ func TestConcurrentJobs(t *testing.T) {
 				equal(t, "changes", f.changes(commit), "A "+holder)
 				must(t, f.Land(t.Context(), holder, "", commit))
 			})
-			return nil
 		})
 	}
-	must(t, group.Wait())
+	group.Wait()
 	mirrors, _ := filepath.Glob(store.path("mirrors", "*", "HEAD"))
 	equal(t, "mirrors", len(mirrors), 1)
 }

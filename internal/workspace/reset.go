@@ -23,6 +23,11 @@ func (t *Tree) Reset(ctx context.Context, head, content string, keep []string) e
 	if _, err := t.mirror.TreeOf(ctx, head); err != nil {
 		return err
 	}
+	t, err := t.locked(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.lock.release()
 	last := t.lastState()
 	next := state{Holder: t.holder, Head: head, Look: t.mirror.settings.look(), Keep: keep}
 	if err := t.forget(last, next); err != nil {

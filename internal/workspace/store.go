@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Bounds on the trees that nobody holds.
@@ -163,17 +161,4 @@ func (s *Store) discardSurplus() error {
 		err = errors.Join(err, os.Rename(s.path("trees", tree), s.path("trash", name)))
 	}
 	return err
-}
-
-// locked runs work while it holds the lock file at path.
-func locked(ctx context.Context, path string, work func() error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(path)
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	return work()
 }

@@ -15,3 +15,6 @@ func openFolder(string) (folder, error)       { return folder{}, errors.ErrUnsup
 func (folder) close()                         {}
 func (folder) list() (map[string]bool, error) { return nil, errors.ErrUnsupported }
 func (folder) child(string) (status, error)   { return status{}, errors.ErrUnsupported }
+
+func (lock) try() (bool, error) { return false, errors.ErrUnsupported }
+func (lock) release()           {}

@@ -73,3 +73,17 @@ func (f folder) child(name string) (status, error) {
 func statOf(st *unix.Stat_t) git.Stat {
 	return git.Stat{Changed: st.Ctim.Nano(), Modified: st.Mtim.Nano(), Inode: uint32(st.Ino), Size: uint32(st.Size)}
 }
+
+func (l lock) try() (taken bool, err error) {
+	err = unix.Flock(int(l.file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return false, nil
+	}
+	return err == nil, os.NewSyscallError("flock", err)
+}
+
+// release does not leave it to the close, as a child may share the file.
+func (l lock) release() {
+	_ = unix.Flock(int(l.file.Fd()), unix.LOCK_UN)
+	l.file.Close()
+}

@@ -29,14 +29,14 @@ const (
 // Reset did not finish.
 var ErrNotReset = errors.New("the workspace has not been prepared")
 
-// Tree is a checkout that one holder has to itself. Its methods must not run at
-// the same time.
+// Tree is a checkout that one holder has to itself.
 type Tree struct {
 	mirror *Mirror
 	role   Role
 	holder string
 	home   string // holds root, and our own files
 	root   string
+	lock   lock // only in the copy that locked returns
 }
 
 // Acquire returns the holder's tree of this role, with its content untouched. A

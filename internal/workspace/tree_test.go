@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"maps"
@@ -105,6 +106,28 @@ func TestAnUnfinishedResetCannotBeCaptured(t *testing.T) {
 	fails(t, tree.Reset(ctx, f.head, f.head, nil), context.Canceled)
 	_, err := tree.Capture(t.Context(), CaptureOptions{Parent: f.head})
 	fails(t, err, ErrNotReset)
+}
+
+func TestAGitThatOutlivesUsHoldsTheTree(t *testing.T) {
+	t.Parallel()
+	f := setUp(t, files{"a": ""})
+	tree := f.tree(Work)
+	killed, err := tree.locked(t.Context())
+	must(t, err)
+	input, feed, err := os.Pipe()
+	must(t, err)
+	defer input.Close()
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	orphan := killed.top(state{}, nil).git().WithInput(input)
+	must(t, orphan.Stream(t.Context(), []string{"cat-file", "--batch"}, func(*bufio.Reader) error {
+		defer feed.Close()
+		killed.lock.file.Close() // as the kernel does for a killed process
+		_, err := tree.locked(cancelled)
+		fails(t, err, context.Canceled)
+		return nil
+	}))
+	equal(t, "files", onDisk(t, f.tree(Work).Root()), files{"a": ""})
 }
 
 func TestCapture(t *testing.T) {
