@@ -1,0 +1,5 @@
+package browser
+
+import "errors"
+
+func beDriver() error { return errors.ErrUnsupported }
