@@ -137,7 +137,10 @@ func socketPair() (*net.UnixConn, *os.File, error) {
 
 func (c *cell) bubblewrap(p program) (*exec.Cmd, error) {
 	proxy := net.TCPAddrFromAddrPort(netip.MustParseAddrPort(proxyAddress))
-	orders := initOrders{Home: c.Home, Seeds: c.Seeds, Endpoints: c.Rules.Loopback()}
+	orders := initOrders{Home: c.Home, Endpoints: c.Rules.Loopback()}
+	if c.accessAt(c.Home) == hidden { // or else the policy shows the person's own
+		orders.Seeds = c.Seeds
+	}
 	env, err := helperEnv(orders, inside(p.Env, c.Home, "/tmp", proxy))
 	argv := slices.Concat(
 		[]string{c.Launcher, "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"},
@@ -166,7 +169,7 @@ func (c *cell) mountOptions() []string {
 	private = slices.DeleteFunc(private, func(p mount) bool {
 		return slices.ContainsFunc(c.Mounts, func(m mount) bool { return m.Path == p.Path })
 	})
-	mounts := append(private, c.Mounts...)
+	mounts := slices.Concat(private, c.Mounts)
 	slices.SortFunc(mounts, func(x, y mount) int { return cmp.Compare(x.Path, y.Path) })
 	for _, m := range mounts {
 		switch {

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"maps"
-	"net/url"
 	"path"
 	"path/filepath"
 	"slices"
@@ -93,18 +92,4 @@ func fitsAny(patterns []string, name string) bool {
 		fits, _ := path.Match(pattern, name)
 		return fits
 	})
-}
-
-// withoutLogin takes the user, password and query out of a URL. One that cannot
-// be parsed is dropped, since there is no telling which part is secret.
-func withoutLogin(raw string) string {
-	address, err := url.Parse(raw)
-	if err != nil {
-		return ""
-	}
-	address.User, address.RawQuery, address.Fragment = nil, "", ""
-	if clean := address.String(); !strings.Contains(clean, "@") {
-		return clean
-	}
-	return ""
 }

@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/BurntSushi/toml"
 
@@ -45,31 +47,18 @@ func findMirrors(person environment) mirrors {
 	return m
 }
 
+// The parts of a list of URLs, which commas, bars or spaces separate.
+var (
+	loginPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|://|[,|\s])[^/]*@`) })
+	queryPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[?#][^,|\s]*`) })
+	urlPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://[^,|\s]+`) })
+)
+
 // adopt notes the URLs in a setting, and returns it without their logins.
 func (m *mirrors) adopt(registry, value string) string {
-	var clean strings.Builder
-	for value != "" {
-		end := wordEnd(value)
-		word := value[:end]
-		if strings.Contains(word, "://") {
-			if word = withoutLogin(word); strings.HasPrefix(strings.TrimPrefix(word, "sparse+"), "http") {
-				m.urls[registry] = append(m.urls[registry], strings.TrimPrefix(word, "sparse+"))
-			}
-		} else if strings.Contains(word, "@") { // a login with no scheme, or what follows a comma in one
-			word = ""
-		}
-		next := min(end+1, len(value))
-		clean.WriteString(word + value[end:next])
-		value = value[next:]
-	}
-	return clean.String()
-}
-
-func wordEnd(list string) int {
-	if end := strings.IndexAny(list, ",| \t\n"); end >= 0 {
-		return end
-	}
-	return len(list)
+	value = queryPattern().ReplaceAllString(loginPattern().ReplaceAllString(value, "$1"), "")
+	m.urls[registry] = append(m.urls[registry], urlPattern().FindAllString(value, -1)...)
+	return value
 }
 
 // goSettings are what `go env -w` wrote.

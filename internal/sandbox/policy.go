@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 )
@@ -59,6 +60,12 @@ func (b Box) With(more Policy) Box {
 
 // Dir is the working directory.
 func (b Box) Dir() string { return b.policy.Dir }
+
+// Off reports whether the person has turned the sandbox off.
+func (b Box) Off() bool { return b.sandbox.options.Off }
+
+// Ready is [Sandbox.Ready].
+func (b Box) Ready(ctx context.Context) error { return b.sandbox.Ready(ctx) }
 
 // The public registries. Where one is allowed, so is the person's mirror of it.
 const (

@@ -70,7 +70,8 @@ func (s *Sandbox) view(policy Policy) (view, error) {
 		b.show(systemFolders, nil)
 		b.hide(boundSockets(policy.Writable))
 	}
-	b.show(tools.paths, b.hide(policy.Hidden))
+	trusted := slices.DeleteFunc(slices.Clone(tools.paths), func(path string) bool { return withinAny(path, policy.Writable) })
+	b.show(trusted, b.hide(policy.Hidden))
 	for _, path := range slices.Concat(private.homes, private.secrets, tools.secrets) {
 		b.add(mount{Path: path, Access: hidden})
 	}
