@@ -1,4 +1,13 @@
-// Package proof decides whether a change is shown to work by a test.
+// Package proof decides whether a test shows that a change works.
+//
+// The change is first read, and held for a person if it takes anything away from the
+// tests or the check (packages survey and checkconfig). Then the tests that it brings are
+// run with it, and with its source files reverted. A test that passes in one state and
+// fails in the other, twice each, is the proof. One that cannot run on the old code must
+// instead fail an assertion when the new code is broken on purpose (package mutate).
+//
+// Only source code is ever reverted. Fixtures, documents and manifests are the same in
+// every run, so a test that depends on them alone proves nothing.
 package proof
 
 import (
@@ -35,6 +44,8 @@ type Settings struct {
 
 // Concern is a reason to hold a change for a person.
 type Concern struct {
+	// Kind is test-deleted, test-skipped, test-emptied, assertion-removed,
+	// expectation-edited, check-edited or detects-tests.
 	Kind string `json:"kind"`
 	// Path is from the repository's root.
 	Path string `json:"path"`

@@ -33,8 +33,8 @@ type Runner interface {
 // Outline is the test code of one file.
 type Outline struct {
 	Units []Unit
-	// Inline holds the test code of a source file, as top-level nodes.
-	Inline []syntax.Code
+	// Source is the file without its test code.
+	Source syntax.Code
 }
 
 // Role is what a [Unit] is for.
@@ -47,6 +47,8 @@ const (
 	Test
 	// Hook decides which tests run or what their result is, as TestMain does.
 	Hook
+	// Mount brings the tests of the file or folder that it names into the build.
+	Mount
 )
 
 // Unit is a test, or a declaration beside the tests.
@@ -97,6 +99,8 @@ type Batch struct {
 	Args, Env     []string
 	// Helpers are files that the script expects in the scratch folder, by name.
 	Helpers map[string]string
+	// Separator joins the parts of a test's name for a person.
+	Separator string
 	// Read decodes the report. What it cannot decode, it leaves out.
 	Read func(report []byte) []Result
 }
@@ -112,6 +116,8 @@ const (
 	Failed
 	// Crashed is any other failure: a panic, an exception, a test that never ended.
 	Crashed
+	// Started is reported, by the runners that can, ahead of a test's outcome.
+	Started
 )
 
 // Result is one test of a report.

@@ -23,7 +23,7 @@ func JSONLines[T any](report []byte) iter.Seq[T] {
 }
 
 // ReadEvents decodes the report that our own reporters write: a line for each test,
-// with its group, path, status (passed or failed) and message.
+// with its group, path, status (started, passed, failed or skipped) and message.
 func ReadEvents(report []byte) []Result {
 	type event struct {
 		Group, Status, Message string
@@ -52,6 +52,8 @@ func Judge(status, message string) Outcome {
 	switch {
 	case status == "passed":
 		return Passed
+	case status == "started":
+		return Started
 	case status != "failed":
 		return NoResult
 	case assertionError().MatchString(message) && !runtimeError().MatchString(errorType):
