@@ -12,11 +12,11 @@ import (
 func detectGo(in folder) stack {
 	s := stack{Plan: Plan{Source: in.first("go.work", "go.mod")}}
 	packages := "./..."
-	switch {
-	case s.Source == "go.work":
+	switch s.Source {
+	case "go.work":
 		// ./... stops at the edge of a module. A workspace may also list modules outside the folder.
 		packages = `$(go list -m -f '{{.Path}}/...')`
-	case s.Source == "":
+	case "":
 		if !isInGoModule(in) {
 			return stack{}
 		}
@@ -57,6 +57,7 @@ func detectRust(in folder) stack {
 		return stack{}
 	}
 	var scope string
+	builds := "/target/"
 	var usesFmt, usesClippy bool
 	// A member takes its settings from the workspace above it.
 	for above := range in.upwards() {
@@ -65,11 +66,15 @@ func detectRust(in folder) stack {
 		workspace := manifest.Workspace
 		usesFmt = usesFmt || above.has("rustfmt.toml", ".rustfmt.toml")
 		usesClippy = usesClippy || above.has("clippy.toml", ".clippy.toml") || manifest.Lints.Clippy != nil || workspace != nil && workspace.Lints.Clippy != nil
-		if above == in && workspace != nil && workspace.DefaultMembers == nil {
+		switch {
+		case workspace == nil:
+		case above != in:
+			builds = "target/"
+		case workspace.DefaultMembers == nil:
 			scope = " --workspace"
 		}
 	}
-	s := stack{Plan: Plan{Source: "Cargo.toml", Keep: []string{"target/"}}}
+	s := stack{Plan: Plan{Source: "Cargo.toml", Keep: []string{builds}}}
 	if usesFmt {
 		s.add(in, "cargo fmt", "cargo fmt"+strings.Replace(scope, "workspace", "all", 1)+" --check", true)
 	}

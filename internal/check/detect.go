@@ -1,8 +1,7 @@
 package check
 
 import (
-	"cmp"
-	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -47,11 +46,10 @@ func Detect(projectDir, repoRoot string, repo config.Repo) (Plan, error) {
 		return Plan{}, err
 	}
 
-	plan := Plan{Project: project.path}
-	if hasOwn && own.Dir != project.path {
+	plan := detectStacks(project)
+	if hasOwn && own.Dir != project.path { // the root's check needs the root's dependencies too
 		plan.merge(detectStacks(project.at(own.Dir)))
 	}
-	plan.merge(detectStacks(project))
 	if hasOwn {
 		plan.Source, plan.Steps = ownFile, nil
 		if own.Script != "" {
@@ -65,7 +63,7 @@ func Detect(projectDir, repoRoot string, repo config.Repo) (Plan, error) {
 
 	// A broken manifest matters only if something had to be learned from it.
 	if err := project.err; err != nil && (!hasOwn || repo.Check.Setup == nil) {
-		return Plan{}, errors.Join(err, errors.New("mend that file, or write "+ownFile+" and set check.setup in "+config.RepoFile))
+		return Plan{}, fmt.Errorf("%w; mend that file, or write %s and set check.setup in %s", err, ownFile, config.RepoFile)
 	}
 	return plan, nil
 }
@@ -77,7 +75,7 @@ func detectStacks(in folder) Plan {
 	if !slices.ContainsFunc(stacks, func(s stack) bool { return s.hasTests }) {
 		stacks = append(stacks, detectMake(in))
 	}
-	var plan Plan
+	plan := Plan{Project: in.path}
 	var sources []string
 	for _, s := range stacks {
 		plan.merge(s.Plan)
@@ -85,14 +83,13 @@ func detectStacks(in folder) Plan {
 			sources = append(sources, s.Source)
 		}
 	}
-	if plan.Source = ""; len(sources) > 0 {
+	if len(sources) > 0 {
 		plan.Source = "detected from " + strings.Join(sources, ", ")
 	}
 	return plan
 }
 
 func (p *Plan) merge(other Plan) {
-	p.Source = cmp.Or(other.Source, p.Source)
 	p.Steps = append(p.Steps, other.Steps...)
 	for _, step := range other.Setup {
 		if !slices.ContainsFunc(p.Setup, func(s Step) bool { return s.Dir == step.Dir && s.Script == step.Script }) {

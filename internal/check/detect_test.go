@@ -21,7 +21,7 @@ func TestDetection(t *testing.T) {
 		"nothing": {files: files{"README.md": "", "requirements/login.md": ""}},
 		"npm": {
 			files: files{"package-lock.json": "", "package.json": "\ufeff" + `{"scripts": {"//": ["a"], "build": "vite build", "test": "vitest", "lint": "eslint .", "type-check": "tsc"}}`},
-			check: "npm run type-check\nnpm run lint\nnpm run test\nnpm run build", setup: "then npm ci",
+			check: "npm run type-check\nnpm run lint\nnpm run build\nnpm run test", setup: "then npm ci",
 		},
 		"pnpm":         {files: files{"package.json": nodeTests, "pnpm-lock.yaml": ""}, check: "pnpm run test", setup: "pnpm install --frozen-lockfile"},
 		"yarn classic": {files: files{"package.json": nodeTests, "yarn.lock": ""}, check: "yarn run test", setup: "yarn install --frozen-lockfile"},
@@ -40,6 +40,10 @@ func TestDetection(t *testing.T) {
 			files:   files{"package.json": `{"workspaces": {"packages": ["./apps/**"]}}`, "yarn.lock": "", "apps/web/package.json": nodeTests},
 			project: "apps/web", check: "yarn run test", setup: "yarn install", setupInParent: true,
 		},
+		"a member with no scripts": {
+			files:   files{"package.json": `{"workspaces": ["web"], "scripts": {"test": "jest"}}`, "web/package.json": "{}"},
+			project: "web", check: "# in ..\nnpm run test", setup: "npm ci", setupInParent: true,
+		},
 		"no member of the monorepo": {
 			files:   files{"package.json": `{"workspaces": ["*", "!web"]}`, "yarn.lock": "", "web/package.json": nodeTests},
 			project: "web", check: "npm run test", setup: "--no-package-lock",
@@ -56,7 +60,7 @@ func TestDetection(t *testing.T) {
 		"poetry": {files: files{"pyproject.toml": "[tool.poetry]", "mypy.ini": "[mypy]\nfiles = a"}, check: "mypy", setup: "poetry install"},
 		"pip": {
 			files: files{"requirements.txt": "", "requirements-dev.txt": "pytest==8", "tests/test_a.py": "import unittest"},
-			check: "python3 -m pytest", setup: "-r requirements.txt -r requirements-dev.txt",
+			check: "python3 -m pytest", setup: ".venv/bin/python3 -m pip install --quiet -r requirements.txt -r requirements-dev.txt",
 		},
 		"pip with setup.py":    {files: files{"setup.py": "setup(extras_require={'test': []})"}, setup: "-e '.[test]'"},
 		"pytest with no tests": {files: files{"pytest.ini": "", ".venv/test_a.py": ""}},

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"nightshift/internal/text"
@@ -139,7 +140,8 @@ func (s *sifter) render(budget int) string {
 			s.tail.limit = min(s.tail.limit, budget/4)
 		}
 		s.tail.trim()
-		lines = append(found.lines, s.tail.lines...)
+		lines = slices.Concat(found.lines, s.tail.lines)
+		slices.SortFunc(lines, func(a, b line) int { return a.number - b.number })
 	}
 	var out strings.Builder
 	shown := 0

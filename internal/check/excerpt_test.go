@@ -71,7 +71,7 @@ func TestOneLongFailureLeavesRoomForTheNext(t *testing.T) {
 func TestAnUnknownTool(t *testing.T) {
 	steps := strings.ReplaceAll(chatter(500), "error", "status")
 	wantParts(t, excerptOf(t, steps+"Exception in Cart\n  at line 5\n"+steps+"the end"), "Exception in Cart\n  at line 5", "the end")
-	wantParts(t, excerptOf(t, steps), "request 499")
+	wantParts(t, excerptOf(t, steps+"npm error code 1"), "request 400", "request 499", "npm error")
 }
 
 func TestOddLines(t *testing.T) {

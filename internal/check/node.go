@@ -53,6 +53,9 @@ func detectNode(in folder) stack {
 		Inputs: union(in.patterns("package.json"), top.patterns(nodeInputs(topPackage.Workspaces)...)),
 	}}
 	s.addScripts(in, pkg, manager.command)
+	if len(s.Steps) == 0 && top != in { // many monorepos check all their packages from the root
+		s.addScripts(top, topPackage, manager.command)
+	}
 	return s
 }
 
@@ -105,7 +108,7 @@ func nodeManager(top folder, declared string) packageManager {
 	case strings.HasPrefix(name, "yarn") && isBerry:
 		return packageManager{
 			"yarn", ifLocked("yarn install --immutable", ": >yarn.lock && yarn install --no-immutable", "yarn.lock"),
-			[]string{".pnp.*", "**/.yarn/cache/", "**/.yarn/unplugged/", "**/.yarn/install-state.gz"},
+			[]string{".pnp.*", ".yarn/"},
 		}
 	case strings.HasPrefix(name, "yarn"):
 		return packageManager{"yarn", ifLocked("yarn install --frozen-lockfile", "yarn install --no-lockfile", "yarn.lock"), nil}

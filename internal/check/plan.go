@@ -26,6 +26,7 @@ type Plan struct {
 	Steps []Step `json:"steps,omitempty"`
 	Setup []Step `json:"setup,omitempty"`
 	// Keep holds gitignore patterns for what set-up and builds leave that should outlast a job.
+	// One with a slash inside starts at the project's folder, and any other matches at any depth.
 	Keep []string `json:"keep,omitempty"`
 	// Env holds NAME=value entries for everything that runs in the tree.
 	Env []string `json:"env,omitempty"`
@@ -50,7 +51,7 @@ type Step struct {
 
 // Digest identifies the policy. A pass holds for one tree and one digest.
 func (p Plan) Digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", []any{p.Project, spell(p.Steps), spell(p.Setup), strings.Join(p.Env, "\x00"), strings.Join(p.Bin, "\x00")}))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", p.Project, spell(p.Steps), spell(p.Setup), p.Env, p.Bin))
 	return hex.EncodeToString(sum[:])
 }
 

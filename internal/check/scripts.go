@@ -9,19 +9,20 @@ import (
 
 // addScripts adds a step for each kind of script that the package really has.
 func (s *stack) addScripts(in folder, pkg packageJSON, manager string) {
-	if name := pkg.usable("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"); name != "" {
+	if name := pkg.usable("typecheck", "type-check", "check-types", "check:types", "types:check", "test:types", "tsc"); name != "" {
 		s.add(in, "typecheck", manager+" run "+name, true)
 	}
 	if name := pkg.usable("lint"); name != "" {
 		s.add(in, "lint", manager+" run "+name, true)
 	}
+	// A library's tests often import what its build writes.
+	if name := pkg.usable("build"); name != "" {
+		s.add(in, "build", manager+" run "+name, false)
+	}
 	if name := pkg.usable("test", "test:ci", "test:run", "test:unit"); name != "" {
 		s.addTest(in, "test", manager+" run "+name)
 	} else if manager == "bun" && in.find(func(file string) bool { return isScriptTest(file) && in.mentions(file, "bun:test") }) != "" {
 		s.addTest(in, "test", "bun test")
-	}
-	if name := pkg.usable("build"); name != "" {
-		s.add(in, "build", manager+" run "+name, false)
 	}
 }
 

@@ -14,21 +14,23 @@ var forDevelopers = []string{"dev", "test", "tests", "testing", "lint", "typing"
 // addSetup installs the project, and the tools of its check, into .venv.
 func (p *python) addSetup(s *stack) {
 	top := p.uvWorkspace()
+	inTop := func(file string) string { return quote(way(p.path, path.Join(top.path, file))) }
 	// A tool that is configured but not listed, as with pre-commit, is added outside the lockfile.
 	missing := func(install string) (commands []string) {
 		for _, tool := range p.tools {
-			commands = append(commands, "[ -x "+quote(way(p.path, path.Join(top.path, ".venv/bin", tool)))+" ] || "+install+" "+tool)
+			commands = append(commands, "[ -x "+inTop(".venv/bin/"+tool)+" ] || "+install+" "+tool)
 		}
 		return commands
 	}
-	const pip = "python3 -m pip install --quiet"
+	// By its path, since the shell remembers the python3 that it found before there was a .venv.
+	const pip = ".venv/bin/python3 -m pip install --quiet"
 	var name string
 	var commands []string
 	switch {
 	case top.has("uv.lock") || top != p.folder:
 		name = "uv sync"
 		sync := "uv sync" + flags("--extra", p.extras()) + flags("--group", p.groups())
-		lock := quote(way(p.path, path.Join(top.path, "uv.lock")))
+		lock := inTop("uv.lock")
 		commands = append([]string{ifLocked(sync+" --frozen", sync+" && rm "+lock, lock)}, missing("uv pip install")...)
 	case p.has("poetry.lock") || p.Tool.Poetry != nil:
 		name = "poetry install"
@@ -42,11 +44,10 @@ func (p *python) addSetup(s *stack) {
 		}
 		commands = append([]string{"rm -rf .venv", "python3 -m venv .venv"}, commands...)
 	}
-	venv := path.Join(top.path, ".venv")
-	commands = append(commands, "echo '*' >"+quote(way(p.path, venv)+"/.gitignore"))
+	commands = append(commands, "echo '*' >"+inTop(".venv/.gitignore"))
 
 	s.Setup = []Step{{Name: name, Script: strings.Join(commands, "\n"), Dir: p.path}}
-	s.Bin = []string{venv + "/bin"}
+	s.Bin = []string{path.Join(top.path, ".venv/bin")}
 	s.Keep = []string{".venv/", "*.egg-info/", ".mypy_cache/"}
 	s.Inputs = union(
 		p.patterns("pyproject.toml", "setup.py", "setup.cfg", "poetry.lock", "poetry.toml", "*requirements*.txt", "constraints*.txt", "requirements/*", ".python-version"),

@@ -16,8 +16,8 @@ const RepoFile = ".nightshift/nightshift.toml"
 // Repo is the settings that a project carries with it.
 type Repo struct {
 	// Folder is the folder that holds [RepoFile], from the repository's root: the project's, or
-	// "" for the root itself. It is the project's if there is no file. The file's paths are
-	// relative to it.
+	// "" for the root itself. It is the project's if there is no file. Set-up commands run there,
+	// and protected paths start there.
 	Folder string
 
 	Check   RepoCheck
@@ -164,7 +164,7 @@ func shellCommand(written string) (string, error) {
 func localGlob(written string) (string, error) {
 	pattern, err := glob(written)
 	if path.IsAbs(pattern) || strings.HasPrefix(pattern, "~/") || slices.Contains(strings.Split(pattern, "/"), "..") {
-		return "", fmt.Errorf("%s is outside the project; write a path from the folder that holds .nightshift", quote(written))
+		return "", fmt.Errorf("%s is outside the project; write a path from the project's folder", quote(written))
 	}
 	return strings.TrimPrefix(pattern, "./"), err
 }

@@ -119,7 +119,7 @@ func TestTheProjectsFileWinsOverTheRoots(t *testing.T) {
 func TestRepoProblems(t *testing.T) {
 	for _, test := range []struct{ file, want string }{
 		{"[check]\n\ntimout_s = 5", "nightshift.toml:3: check.timout_s: unknown key; did you mean timeout_s?"},
-		{nsFile + "[gaurd]\nmax_files = 1", ":13: gaurd: unknown key; did you mean guard?"},
+		{nsFile + "[guards]\nmax_files = 1", ":13: guards: unknown key; did you mean guard?"},
 		{"\nchek.setup = []", ":2: chek: unknown key; did you mean check?"},
 		{"version = '1'\nprotected = ['a']", ":2: protected: unknown key here; did you mean guard.protected?"},
 		{"[telemetry]", "use one of check, proof, guard, browser"},
@@ -150,4 +150,21 @@ func FuzzRepo(f *testing.F) {
 			wantError(t, err, "f:")
 		}
 	})
+}
+
+func TestManualCoversEveryRepoKey(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "checks.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for dotted, k := range new(Repo).schema().all() {
+		if row := "| `" + dotted + "` |"; !k.isSection() && !strings.Contains(string(manual), row) {
+			t.Errorf("the manual has no row %s", row)
+		}
+	}
+	_, example, _ := strings.Cut(string(manual), "```toml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if repo, err := loadRepo(t, example); err != nil || len(repo.Check.Setup) == 0 {
+		t.Errorf("the manual's example gives %+v, %v", repo, err)
+	}
 }
