@@ -93,7 +93,7 @@ func (e *Engine) Recover(ctx context.Context) ([]store.Job, error) {
 
 // Wake queues the waiting jobs that due accepts, and returns all unfinished jobs.
 func (e *Engine) Wake(ctx context.Context, due func(store.Job) bool) ([]store.Job, error) {
-	waitIsOver := func(job store.Job) bool { return job.State == store.Waiting && due(job) }
+	waitIsOver := func(job store.Job) bool { return job.State == store.Waiting && job.ListID == 0 && due(job) }
 	return e.requeue(ctx, waitIsOver, store.Outcome{State: store.Queued})
 }
 
@@ -158,13 +158,21 @@ func (e *Engine) Skip(ctx context.Context, spec store.JobSpec, cause, reason str
 	})
 }
 
+// Drop ends as skipped a job that nobody is working.
+func (e *Engine) Drop(ctx context.Context, job store.Job, cause, reason string) error {
+	return e.release(ctx, job, store.Outcome{State: store.Skipped, Cause: cause, Reason: reason})
+}
+
 func (e *Engine) release(ctx context.Context, job store.Job, outcome store.Outcome) error {
 	if job.CancelRequested && !outcome.State.Ended() {
 		outcome = cancelled
 	}
+	if job.ListID != 0 && outcome.Reason == interrupted.Reason {
+		outcome.Reason = "interrupted; `nightshift todo resume` carries on"
+	}
 	outcome.Reason = e.opts.Redactor.String(outcome.Reason)
 	err := e.opts.Store.InTx(ctx, func(tx *store.Tx) error {
-		if err := tx.Release(ctx, job, outcome, e.opts.Clock.Now()); err != nil || outcome.State != store.Queued {
+		if err := tx.Release(ctx, job, outcome, e.opts.Clock.Now()); err != nil || outcome.State != store.Queued || job.ListID != 0 {
 			return err
 		}
 		return e.issueTicket(ctx, tx, job.ID)

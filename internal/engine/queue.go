@@ -130,4 +130,6 @@ func (e *Engine) unowned(ctx context.Context) ([]store.Job, error) {
 	return slices.DeleteFunc(jobs, func(job store.Job) bool { return !upForWork(job) }), err
 }
 
-func upForWork(job store.Job) bool { return job.State == store.Queued && job.Owner == store.Owner{} }
+func upForWork(job store.Job) bool {
+	return job.State == store.Queued && job.Owner == store.Owner{} && job.ListID == 0
+}

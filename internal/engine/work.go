@@ -75,6 +75,17 @@ func (e *Engine) Run(ctx context.Context, jobs []store.Job) ([]store.Job, error)
 	return after, group.Wait()
 }
 
+// Work runs one job that nobody holds, for a caller that decides the order itself,
+// and returns it as it then stands. If ctx ends, the job is queued again.
+func (e *Engine) Work(ctx context.Context, job store.Job) (store.Job, error) {
+	stopRenewing := e.renewLeases(ctx)
+	defer stopRenewing()
+	if err := e.work(ctx, job); err != nil && !errors.Is(err, store.ErrFenced) {
+		return job, err
+	}
+	return e.opts.Store.Job(context.WithoutCancel(ctx), job.ID)
+}
+
 func (e *Engine) claim(ctx context.Context, q store.Queries, job store.Job, state store.JobState) (store.Job, error) {
 	now := e.opts.Clock.Now()
 	return q.Claim(ctx, job, state, e.opts.Self, now, now.Add(leaseLength))

@@ -66,6 +66,8 @@ type Request struct {
 	Charged bool
 	// Agent, if set, is the only one that may take the turn.
 	Agent string
+	// Prefer is tried first, since it holds the conversation.
+	Prefer string
 	// Tried are the agents that have just failed this turn.
 	Tried []string
 }
@@ -107,6 +109,9 @@ func (k *Keeper) admit(ctx context.Context, q store.Queries, req Request) (Pass,
 	candidates, err := k.Installed(req.Agent)
 	if err != nil {
 		return Pass{}, err
+	}
+	if i := slices.IndexFunc(candidates, func(a config.Agent) bool { return a.Name == req.Prefer }); i > 0 {
+		candidates[0], candidates[i] = candidates[i], candidates[0]
 	}
 	if err := k.diskHasRoom(); err != nil {
 		return Pass{}, err

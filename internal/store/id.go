@@ -10,6 +10,7 @@ import (
 const (
 	jobPrefix     = "j"
 	findingPrefix = "f"
+	askPrefix     = "a"
 )
 
 // JobID names a job. People see it as "j12".

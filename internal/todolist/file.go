@@ -17,6 +17,9 @@ import (
 
 const maxBytes = 2 << 20
 
+// ErrMissing means that there is no file at a list's path.
+var ErrMissing = errors.New("does not exist")
+
 // Load reads the list at path. A fault of the file is an [*Error].
 func Load(path string) (List, error) {
 	data, err := read(path)
@@ -36,7 +39,7 @@ func read(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("the list %s %w; `nightshift todo init NAME` makes one", path, errMissing{})
+		return nil, fmt.Errorf("the list %s %w; `nightshift todo init NAME` makes one", path, ErrMissing)
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
@@ -53,11 +56,6 @@ func read(path string) ([]byte, error) {
 	}
 	return data, err
 }
-
-type errMissing struct{}
-
-func (errMissing) Error() string        { return "does not exist" }
-func (errMissing) Is(target error) bool { return target == fs.ErrNotExist }
 
 // decode keeps the BOM and the line endings, and says how to write the text back.
 func decode(data []byte) (string, encoding.Encoding) {

@@ -79,7 +79,7 @@ func (f Format) Name(ref Ref) string {
 }
 
 // Locate gives, for each ref, the index of its task or -1. A task is found by its
-// title or, if no other ref has that task, by the number that the file gives it.
+// title or, if that was reworded, by the number that the file gives it.
 func (l List) Locate(refs []Ref) []int {
 	type title struct {
 		text string
@@ -100,11 +100,19 @@ func (l List) Locate(refs []Ref) []int {
 		}
 	}
 	for i, ref := range refs {
-		if at, ok := byNumber[ref.Number]; ok && places[i] < 0 && ref.Numbered && !taken[at] {
+		if at, ok := byNumber[ref.Number]; ok && places[i] < 0 && ref.Numbered && !taken[at] && alike(ref.Title, l.Tasks[at].Title) {
 			places[i] = at
 		}
 	}
 	return places
+}
+
+// alike tells a reworded title from another task's that has been given its number.
+func alike(a, b string) bool {
+	these, those := strings.Fields(strings.ToLower(a)), strings.Fields(strings.ToLower(b))
+	shorter := min(len(these), len(those))
+	shared := slices.DeleteFunc(these, func(word string) bool { return !slices.Contains(those, word) })
+	return 3*len(shared) >= 2*shorter
 }
 
 // Field returns what follows a label, such as "Validation", in the task's body.

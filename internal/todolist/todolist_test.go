@@ -3,7 +3,6 @@ package todolist
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -153,7 +152,7 @@ func TestListsThatCannotBeWorked(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := Load(filepath.Join(t.TempDir(), "none.md")); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := Load(filepath.Join(t.TempDir(), "none.md")); !errors.Is(err, ErrMissing) {
 		t.Errorf("a missing list gave %v", err)
 	}
 }
@@ -196,7 +195,7 @@ func TestSetFindsATaskAfterEdits(t *testing.T) {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}
-	if err := Set(write(t, "- [ ] A\n- [ ] B\n"), ref, MarkDone); !errors.Is(err, ErrGone) {
+	if err := Set(write(t, "- [ ] Task 1: A\n- [ ] Task 2: Ship\n"), ref, MarkDone); !errors.Is(err, ErrGone) {
 		t.Errorf("a task that was removed gave %v", err)
 	}
 }

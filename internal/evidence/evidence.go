@@ -1,0 +1,88 @@
+// Package evidence is the stored account of a change: what it is, where it is, and
+// what has been shown of it.
+package evidence
+
+import (
+	"context"
+	"encoding/json"
+
+	"nightshift/internal/browser"
+	"nightshift/internal/check"
+	"nightshift/internal/guard"
+	"nightshift/internal/proof"
+	"nightshift/internal/store"
+)
+
+// Record is one job's change. Its text has been redacted, and is untrusted.
+type Record struct {
+	// Proof's verdict is empty until the change has been judged.
+	Proof proof.Proof `json:"proof"`
+	// Commit holds the change, on top of Base. It is empty if nothing was changed.
+	Base   string `json:"base"`
+	Commit string `json:"commit,omitempty"`
+	// Branch has the commit: the list's own if it Landed, else a side branch.
+	Branch string `json:"branch,omitempty"`
+	Landed bool   `json:"landed,omitempty"`
+	// Workspace is where the agent's edits are until the job ends.
+	Workspace string `json:"workspace,omitempty"`
+	// Logs is the folder of check logs and screenshots.
+	Logs  string `json:"logs"`
+	Files []File `json:"files,omitempty"`
+
+	// Summary and Unverified are the agent's own words, and prove nothing.
+	Summary    string   `json:"summary,omitempty"`
+	Unverified []string `json:"unverified,omitempty"`
+
+	Fixes        int           `json:"fixes"`
+	BrowserFixes int           `json:"browser_fixes,omitempty"`
+	Check        *check.Result `json:"check,omitempty"`
+	// Flaky is true if the check failed, and then passed on the same commit.
+	Flaky      bool              `json:"flaky,omitempty"`
+	Browser    *browser.Result   `json:"browser,omitempty"`
+	Objections []guard.Objection `json:"objections,omitempty"`
+	// Approved is true if a person let the change through its holds.
+	Approved bool     `json:"approved,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+// File is one path of the change.
+type File struct {
+	Path    string `json:"path"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+}
+
+// Holds are the reasons why the change needs a person's approval.
+func (r Record) Holds() (reasons []string) {
+	for _, concern := range r.Proof.Concerns {
+		reasons = append(reasons, concern.Detail)
+	}
+	for _, objection := range r.Objections {
+		if objection.Holds {
+			reasons = append(reasons, objection.Detail)
+		}
+	}
+	return reasons
+}
+
+// BrowserFailed reports whether a browser test ran, and did not pass.
+func (r Record) BrowserFailed() bool { return r.Browser != nil && !r.Browser.Passed }
+
+// Load returns a job's record, or nil if it has none.
+func Load(ctx context.Context, q store.Queries, id store.JobID) (record *Record, err error) {
+	data, err := q.Evidence(ctx, id)
+	if err != nil || data == nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &record)
+	return record, err
+}
+
+// Save replaces a job's record.
+func (r Record) Save(ctx context.Context, q store.Queries, id store.JobID) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return q.SaveEvidence(ctx, id, data)
+}
