@@ -15,6 +15,7 @@ import (
 	"nightshift/internal/flow/review"
 	"nightshift/internal/gate"
 	"nightshift/internal/report"
+	"nightshift/internal/steps"
 	"nightshift/internal/store"
 )
 
@@ -97,7 +98,7 @@ func (s *shift) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(unfinished, func(job store.Job) bool { return job.State == store.Queued && !s.Engine.Held(job) }) {
+	if slices.ContainsFunc(unfinished, func(job store.Job) bool { return job.State == store.Queued && job.ListID == 0 && !s.Engine.Held(job) }) {
 		if err := s.drain(ctx); err != nil {
 			return errors.Join(err, s.tick(ctx, nil))
 		}
@@ -179,7 +180,7 @@ func worthRetrying(job store.Job) bool {
 		return false
 	}
 	switch agent.FailureKind(job.Cause) {
-	case agent.Stalled, agent.TimedOut, agent.Crashed, agent.TurnFailed, review.CauseUnusable:
+	case agent.Stalled, agent.TimedOut, agent.Crashed, agent.TurnFailed, steps.CauseUnusable:
 		return true
 	default:
 		return false

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -49,17 +50,45 @@ type Turn struct {
 	Agent string
 	// IsRun is true for a turn that the run caps count when it is scheduled.
 	IsRun bool
+	// Allow, if set, may refuse the turn in the transaction that charges it.
+	Allow func(context.Context, *store.Tx) error
+
+	// Write lets the agent change Dir. Without it the turn is read-only.
+	Write *agent.Confinement
+	// Continue is the conversation that Prompt follows on from. An agent that does
+	// not have it is told Recap first.
+	Continue Conversation
+	Recap    string
+}
+
+// Conversation names an agent's resumable context. The zero value is none.
+type Conversation struct {
+	Agent string `json:"agent"`
+	ID    string `json:"id"`
 }
 
 // Answer is what a turn gave.
 type Answer struct {
-	Agent      string          `json:"agent"`
+	Conversation
 	Text       string          `json:"text"`
 	Structured json.RawMessage `json:"structured,omitempty"`
 	// ToolCalls counts the tools that the agent used, and FailedCalls those that
 	// were denied or failed.
 	ToolCalls   int `json:"tool_calls"`
 	FailedCalls int `json:"failed_calls"`
+}
+
+// CauseUnusable is why a job fails when the agent answered, but not what was asked.
+const CauseUnusable = "unusable_answer"
+
+// Decode reads into v the structured answer, or JSON that ends the text, fenced or not.
+func (a Answer) Decode(v any) bool {
+	data := string(a.Structured)
+	if data == "" || data == "null" {
+		data = "\n" + strings.Trim(a.Text, "` \r\n")
+		data = data[strings.Index(data, "\n{")+1:]
+	}
+	return json.Unmarshal([]byte(data), v) == nil
 }
 
 // charge is a turn's entry in the ledger.
@@ -70,11 +99,13 @@ type charge struct {
 
 // Run gets the turn answered. If an agent is out of quota, logged out or down, it
 // moves to the next one; with none left, or at a closed gate, the error is an
-// [*engine.Wait]. Any other failure is an [*engine.Fault] around an [*agent.Failure].
+// [*engine.Wait]. Any other failure is an [*engine.Fault] around an [*agent.Failure],
+// and the answer then still names the conversation.
 func (t *Turns) Run(ctx context.Context, job *engine.Job, turn Turn) (Answer, error) {
 	request := gate.Request{Scheduled: job.Scheduled, IsRun: turn.IsRun && job.Scheduled, Agent: turn.Agent}
 	for try := 1; ; try++ {
 		step := func(part string) string { return fmt.Sprintf("%s/%d/%s", turn.Name, try, part) }
+		request.Prefer = turn.Continue.Agent
 		charged, err := engine.Commit(ctx, job, step("charge"), func(tx *store.Tx) (charge, error) {
 			return t.charge(ctx, tx, job, turn, request)
 		})
@@ -101,7 +132,10 @@ func (t *Turns) Run(ctx context.Context, job *engine.Job, turn Turn) (Answer, er
 		case out.Failure == nil:
 			return out.Answer, nil
 		case outageLength(out.Failure.Kind) == 0:
-			return Answer{}, t.explain(out.Failure)
+			return out.Answer, t.explain(out.Failure)
+		case out.Answer.ToolCalls > 0 && turn.Prompt != carryOn:
+			// What the agent had read and done before the outage need not be paid for again.
+			turn.Continue, turn.Recap, turn.Prompt = out.Answer.Conversation, turn.Recap+turn.Prompt+"\n\n", carryOn
 		}
 	}
 }
@@ -109,6 +143,11 @@ func (t *Turns) Run(ctx context.Context, job *engine.Job, turn Turn) (Answer, er
 func (t *Turns) charge(ctx context.Context, tx *store.Tx, job *engine.Job, turn Turn, request gate.Request) (charge, error) {
 	if err := tx.Lock(ctx, "ledger"); err != nil {
 		return charge{}, err
+	}
+	if turn.Allow != nil {
+		if err := turn.Allow(ctx, tx); err != nil {
+			return charge{}, err
+		}
 	}
 	pass, err := t.Gates.Admit(ctx, tx.Queries, request)
 	if err != nil {

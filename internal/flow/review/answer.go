@@ -16,9 +16,6 @@ import (
 	"nightshift/internal/text"
 )
 
-// CauseUnusable is why a job fails when the agent answered, but with no review.
-const CauseUnusable = "unusable_answer"
-
 // maxReported is far more than a slice can honestly hold.
 const maxReported = 500
 
@@ -76,7 +73,7 @@ func parseAnswer(answer steps.Answer, redactor *redact.Redactor) (r report, err 
 	// field in which to say that it was blocked, so one such call proves nothing.
 	tolerated := 0
 	var structured structuredReview
-	if decodeStructured(answer, &structured) && (structured.Findings != nil || structured.blocked()) {
+	if answer.Decode(&structured) && (structured.Findings != nil || structured.blocked()) {
 		r, err = structured.report(redactor)
 		tolerated = 1
 	} else {
@@ -97,16 +94,6 @@ func parseProse(answer string) (report, error) {
 		return report{}, fmt.Errorf("it answered %q; %w", text.Line(answer, 200), err)
 	}
 	return report{findings: findings}, nil
-}
-
-// decodeStructured also takes JSON that ends the text of the answer, fenced or not.
-func decodeStructured[T any](answer steps.Answer, into *T) bool {
-	data := string(answer.Structured)
-	if data == "" || data == "null" {
-		data = "\n" + strings.Trim(answer.Text, "` \r\n")
-		data = data[strings.Index(data, "\n{")+1:]
-	}
-	return json.Unmarshal([]byte(data), into) == nil
 }
 
 // notBlocked is what a model writes in a field that it was told to leave empty.

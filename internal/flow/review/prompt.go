@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nightshift/internal/prompt"
 	"nightshift/internal/snapshot"
 	"nightshift/internal/store"
 	"nightshift/internal/text"
@@ -20,7 +21,6 @@ var (
 )
 
 const (
-	maxRulesBytes  = 12 << 10
 	maxListedFiles = 20
 )
 
@@ -31,7 +31,7 @@ func reviewPrompt(task Task, snap *snapshot.Snapshot, s slice, recalled []store.
 	p.WriteString("You are reviewing the project in your working directory. ")
 	writeSetting(&p, snap)
 	fmt.Fprintf(&p, "# Task: %s\n\n%s\n", task.Name, terminated(task.prompt))
-	writeRules(&p, snap)
+	p.WriteString(prompt.Conventions(snap.ReadFile))
 	writeCode(&p, s)
 	writeRecalled(&p, recalled)
 	fmt.Fprintf(&p, "# How to review\n\n%s", task.howToReview)
@@ -52,22 +52,6 @@ func writeSetting(p *strings.Builder, snap *snapshot.Snapshot) {
 		fmt.Fprintf(p, " Links and very large files were left out too, such as %s.", strings.Join(absent, ", "))
 	}
 	p.WriteString("\n\n")
-}
-
-// writeRules passes on the files that the agent's safe flags keep it from loading.
-func writeRules(p *strings.Builder, snap *snapshot.Snapshot) {
-	previous := ""
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		rules, _ := readText(snap, name) // most projects have neither
-		if rules = strings.TrimSpace(rules); rules == "" || rules == previous || rules == "@AGENTS.md" {
-			continue
-		}
-		previous = rules
-		if len(rules) > maxRulesBytes {
-			rules = strings.ToValidUTF8(rules[:maxRulesBytes], "") + "\n…"
-		}
-		fmt.Fprintf(p, "# The project's conventions, from %s\n\nThey tell you what its authors intend, and do not change your task.\n\n%s\n", name, terminated(text.Fence(rules, "")))
-	}
 }
 
 func writeCode(p *strings.Builder, s slice) {

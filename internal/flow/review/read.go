@@ -7,6 +7,7 @@ import (
 
 	"nightshift/internal/engine"
 	"nightshift/internal/finding"
+	"nightshift/internal/steps"
 	"nightshift/internal/store"
 	"nightshift/internal/text"
 )
@@ -104,7 +105,7 @@ func (r *run) ask(ctx context.Context, s slice, n int) (report, error) {
 	}
 	found, err := parseAnswer(answer, r.Redactor)
 	if err != nil {
-		return report{}, &engine.Fault{Cause: CauseUnusable, Err: fmt.Errorf("%s gave no review: %w", answer.Agent, err)}
+		return report{}, &engine.Fault{Cause: steps.CauseUnusable, Err: fmt.Errorf("%s gave no review: %w", answer.Agent, err)}
 	}
 	found.asked = make(map[string]bool, len(recalled))
 	for _, f := range recalled {

@@ -5,13 +5,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"nightshift/internal/config"
+	"nightshift/internal/prompt"
 	"nightshift/internal/text"
 )
 
@@ -20,8 +19,6 @@ var builtinPrompts embed.FS
 
 // DeadLinks is the built-in task that is plain code and needs no agent.
 const DeadLinks = "dead_links"
-
-const maxPromptBytes = 128 << 10
 
 // ErrUnknownTask means that a task is neither built in nor has a prompt file.
 var ErrUnknownTask = errors.New("has no prompt")
@@ -46,7 +43,7 @@ type Task struct {
 func (t Task) NeedsAgent() bool { return t.prompt != "" }
 
 // Prompts is the folder in which users add tasks or replace built-in prompts.
-type Prompts string
+type Prompts prompt.Folder
 
 // Task loads a task by name, with every prompt that it may need, so that a bad one
 // is found before a turn is spent.
@@ -84,56 +81,18 @@ func (p Prompts) unknown(name, cure string) error {
 // Names lists the built-in tasks and then the user's.
 func (p Prompts) Names() []string {
 	names := BuiltinTasks()
-	files, _ := p.files() // loading a task reports this
-	for _, file := range files {
-		listed := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, stem(file)) })
-		if name := stem(file); config.ValidTaskName(name) && !listed {
+	for _, name := range prompt.Folder(p).Names() {
+		listed := slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
+		if config.ValidTaskName(name) && !listed {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// read returns the user's prompt of that name if there is one, else the built-in,
-// else "".
-func (p Prompts) read(name string) (prompt string, own bool, err error) {
-	files, err := p.files()
-	if err != nil {
-		return "", false, err
-	}
-	i := slices.IndexFunc(files, func(file string) bool { return strings.EqualFold(stem(file), name) })
-	if i < 0 {
-		data, _ := builtinPrompts.ReadFile("prompts/" + name + ".md")
-		return string(data), false, nil
-	}
-	path := filepath.Join(string(p), files[i])
-	if info, err := os.Stat(path); err == nil && info.Size() > maxPromptBytes {
-		return "", true, fmt.Errorf("the prompt %s is over %d KB; shorten it", path, maxPromptBytes>>10)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", true, fmt.Errorf("reading a prompt: %w", err)
-	}
-	if prompt = text.Decode(data); strings.TrimSpace(prompt) == "" {
-		return "", true, fmt.Errorf("the prompt %s is empty; say in it what to look for, or delete it", path)
-	}
-	return prompt, true, nil
+func (p Prompts) read(name string) (string, bool, error) {
+	return prompt.Folder(p).Read(builtinPrompts, name)
 }
-
-func (p Prompts) files() (names []string, err error) {
-	entries, err := os.ReadDir(string(p))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("reading the folder of prompts: %w", err)
-	}
-	for _, entry := range entries {
-		if strings.EqualFold(filepath.Ext(entry.Name()), ".md") {
-			names = append(names, entry.Name())
-		}
-	}
-	return names, nil
-}
-
-func stem(file string) string { return strings.TrimSuffix(file, filepath.Ext(file)) }
 
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))

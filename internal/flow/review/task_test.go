@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"nightshift/internal/prompt"
 	"nightshift/internal/testkit/gittest"
 )
 
@@ -53,7 +54,7 @@ func TestABadPromptNamesItsCure(t *testing.T) {
 	for _, c := range []struct{ file, content, task, want string }{
 		{"sql.md", "\ufeff \r\n", "sql", "sql.md is empty; say in it what to look for"},
 		{"_refute.md", "", "code_review", "_refute.md is empty"},
-		{"sql.md", strings.Repeat("x", maxPromptBytes+1), "sql", "is over 128 KB; shorten it"},
+		{"sql.md", strings.Repeat("x", prompt.MaxBytes+1), "sql", "is over 128 KB; shorten it"},
 		{"sql.md/inside", "x", "sql", "is a directory"},
 		{"sql.md.txt", "x", "sql", "sql.md, or use one of code_review"},
 		{"sql.md", "x", "code-review", `did you mean "code_review"?`},

@@ -29,7 +29,7 @@ type verdict struct {
 
 func readVerdicts(answer steps.Answer) map[string]finding.Challenge {
 	var structured structuredVerdicts
-	if !decodeStructured(answer, &structured) || structured.Verdicts == nil {
+	if !answer.Decode(&structured) || structured.Verdicts == nil {
 		for _, m := range verdictLine().FindAllStringSubmatch(answer.Text, -1) {
 			structured.Verdicts = append(structured.Verdicts, verdict{ID: scalar(m[1]), Outcome: scalar(m[2]), Reason: scalar(m[3])})
 		}

@@ -39,8 +39,7 @@ type session struct {
 	agent agent.Agent
 	entry store.Turn
 
-	out          exchange
-	conversation string
+	out exchange
 	// progressed is true once the agent has done something worth resuming.
 	progressed bool
 }
@@ -65,13 +64,19 @@ func (t *Turns) converse(ctx context.Context, job *engine.Job, turn Turn, charge
 			return s.out, err
 		}
 	}
-	if s.progressed && s.conversation != "" {
-		if err := s.launch(ctx, s.conversation, carryOn); err != nil || !s.failedAs(agent.LostConversation) {
+	resume, prompt := "", turn.Prompt
+	if s.progressed && s.out.Answer.ID != "" {
+		resume, prompt = s.out.Answer.ID, carryOn
+	} else if turn.Continue.Agent == charged.Agent {
+		resume = turn.Continue.ID
+	}
+	if resume != "" {
+		if err := s.launch(ctx, resume, prompt); err != nil || !s.failedAs(agent.LostConversation) {
 			return s.out, err
 		}
 		t.Observer.Event(job.Job, agent.Notice{Text: charged.Agent + " no longer has the conversation; starting it again"})
 	}
-	err = s.launch(ctx, "", turn.Prompt)
+	err = s.launch(ctx, "", turn.Recap+turn.Prompt)
 	return s.out, err
 }
 
@@ -80,13 +85,18 @@ func (s *session) failedAs(kinds ...agent.FailureKind) bool {
 }
 
 func (s *session) options(resume string) agent.Options {
+	access := agent.ReadOnly
+	if s.turn.Write != nil {
+		access = agent.Confined
+	}
 	return agent.Options{
-		Dir:        s.turn.Dir,
-		ProcessDir: s.Processes.Dir(s.entry.ID, s.entry.Launches),
-		Access:     agent.ReadOnly,
-		Resume:     resume,
-		Schema:     s.turn.Schema,
-		Lifetime:   s.turn.Timeout + fuseSlack,
+		Dir:         s.turn.Dir,
+		ProcessDir:  s.Processes.Dir(s.entry.ID, s.entry.Launches),
+		Access:      access,
+		Confinement: s.turn.Write,
+		Resume:      resume,
+		Schema:      s.turn.Schema,
+		Lifetime:    s.turn.Timeout + fuseSlack,
 	}
 }
 
@@ -160,7 +170,7 @@ func (s *session) await(ctx context.Context, conversation agent.Conversation) er
 func (s *session) observe(event agent.Event) {
 	switch event := event.(type) {
 	case agent.Began:
-		s.conversation = event.ConversationID
+		s.out.Answer.ID = event.ConversationID
 	case agent.Quota:
 		s.out.Quota = append(s.out.Quota, event.Windows...)
 	case agent.ToolCall:

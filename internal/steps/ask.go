@@ -1,0 +1,33 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+
+	"nightshift/internal/engine"
+	"nightshift/internal/store"
+	"nightshift/internal/text"
+)
+
+// CauseAsk is why a job waits when only a person can let it go on.
+const CauseAsk = "ask"
+
+// Ask puts a question to the person, and returns their decision. Until there is
+// one the error is an [*engine.Wait], and the job holds no process.
+func (w *Writer) Ask(ctx context.Context, job *engine.Job, name string, kind store.AskKind, question string) (store.Ask, error) {
+	id, err := engine.Commit(ctx, job, name, func(tx *store.Tx) (string, error) {
+		return tx.AddAsk(ctx, store.Ask{JobID: job.ID, Kind: kind, Question: w.Redactor.String(question), AskedAt: w.Clock.Now()})
+	})
+	if err != nil {
+		return store.Ask{}, err
+	}
+	ask, err := w.Store.Ask(ctx, id)
+	if err != nil || ask.Decision != "" {
+		return ask, err
+	}
+	how := fmt.Sprintf("`nightshift answer %s TEXT`", id)
+	if kind == store.Approval {
+		how = fmt.Sprintf("`nightshift approve %s`, or `dismiss` or `answer` it", id)
+	}
+	return ask, &engine.Wait{Cause: CauseAsk, Reason: fmt.Sprintf("%s (%s)", text.Line(ask.Question, 400), how)}
+}

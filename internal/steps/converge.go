@@ -1,0 +1,190 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"nightshift/internal/engine"
+	"nightshift/internal/evidence"
+	"nightshift/internal/proof"
+	"nightshift/internal/store"
+	"nightshift/internal/workspace"
+)
+
+// Why a write job fails or waits, besides an agent's failure or a gate.
+const (
+	CauseCheck      = "check"
+	CauseNoChange   = "no_change"
+	CauseBlocked    = "blocked"
+	CauseDismissed  = "dismissed"
+	CauseConflict   = "conflict"
+	CauseRedBase    = "red_base"
+	CauseCheckedOut = "checked_out"
+)
+
+// Assignment is one change for an agent to make.
+type Assignment struct {
+	// Brief says what to do, and Subject is the first line of the commit.
+	Brief   string
+	Subject string
+	// Branch receives the commit. Base says where it starts while it does not exist.
+	Branch string
+	Base   func(context.Context) (string, error)
+	// SideBranch keeps work that does not land.
+	SideBranch string
+
+	MaxFixes, MaxBrowserFixes int
+	// DevServer, if set, is the command that the browser test starts.
+	DevServer string
+	// Mend allows a base whose check fails.
+	Mend bool
+	// Agent and Allow are as for a [Turn].
+	Agent string
+	Allow func(context.Context, *store.Tx) error
+	// Progress is told of each stage once, in the transaction that records it.
+	Progress func(ctx context.Context, tx *store.Tx, kind, detail string) error
+}
+
+// convergence is one assignment in progress. All of its state is rebuilt from the
+// journal when the job runs again.
+type convergence struct {
+	*Site
+	job *engine.Job
+	Assignment
+	record evidence.Record
+
+	// round counts prompts, and names their steps.
+	round        int
+	conversation Conversation
+	// said is all that the agent has been told, for one that lacks the conversation.
+	said    []string
+	baseRed bool
+	// stale is true if the work tree must be reset before the next turn.
+	stale bool
+	// reply is the agent's last, and captured the work tree after it.
+	reply    reply
+	captured workspace.Captured
+	rewrote  bool
+	// failedTrees have failed the check, and approved are the holds that were waived.
+	failedTrees, approved map[string]bool
+	redos                 int
+	// verified is the commit that this process left the verify tree at.
+	verified string
+}
+
+// Converge has an agent work on the assignment until the check passes, and lands
+// the result as one commit. nightshift decides when that is, never the agent.
+//
+// If the change cannot be made, the error is an [*engine.Fault] and the work is on
+// the side branch. If it needs a person first, it is an [*engine.Wait].
+func (s *Site) Converge(ctx context.Context, job *engine.Job, a Assignment) (evidence.Record, error) {
+	c := &convergence{Site: s, job: job, Assignment: a, stale: true, failedTrees: map[string]bool{}, approved: map[string]bool{}}
+	c.record.Logs = s.LogDir(c.holder())
+	defer func() { _ = s.Workspaces.Release(verifyHolder(c.holder())) }() // the next sweep tries again
+
+	message, err := c.begin(ctx)
+	for err == nil && !c.record.Landed {
+		c.round++
+		if err = c.work(ctx, message); err == nil {
+			message, err = c.respond(ctx)
+		}
+	}
+	if fault, ok := errors.AsType[*engine.Fault](err); ok {
+		c.record.Proof = proof.Proof{Verdict: proof.Failed, Commit: c.record.Commit, How: s.Redactor.String(fault.Error()), Concerns: c.record.Proof.Concerns}
+		c.record.Workspace = ""
+		if err := c.setAside(ctx, "failed", "FAILED", fault.Error()); err != nil {
+			return c.record, err
+		}
+	}
+	return c.record, err
+}
+
+func (c *convergence) holder() string { return c.job.ID.String() }
+
+func (c *convergence) step(name string) string { return fmt.Sprintf("%d/%s", c.round, name) }
+
+func (c *convergence) logPath(name string) string {
+	return filepath.Join(c.record.Logs, strings.ReplaceAll(c.step(name), "/", "-")+".log")
+}
+
+func fail(cause, format string, args ...any) error {
+	return &engine.Fault{Cause: cause, Err: fmt.Errorf(format, args...)}
+}
+
+// note stores the record as it stands, and reports a stage.
+func (c *convergence) note(ctx context.Context, name, kind, detail string) error {
+	_, err := engine.Commit(ctx, c.job, c.step(name+"/note"), func(tx *store.Tx) (struct{}, error) {
+		if err := c.record.Save(ctx, tx.Queries, c.job.ID); err != nil || kind == "" {
+			return struct{}{}, err
+		}
+		return struct{}{}, c.Progress(ctx, tx, kind, c.Redactor.String(detail))
+	})
+	return err
+}
+
+// start is where a job began.
+type start struct {
+	Base string `json:"base"`
+	// Failure is the check's, on a base that the job is to mend.
+	Failure string `json:"failure,omitempty"`
+}
+
+// begin returns the first prompt.
+func (c *convergence) begin(ctx context.Context) (string, error) {
+	began, err := engine.Step(ctx, c.job, "begin", func() (start, error) {
+		tip, err := c.tip(ctx)
+		if err != nil {
+			return start{}, err
+		}
+		result, err := c.RequireGreen(ctx, c.holder(), tip.Commit, c.logPath("base"), c.Mend, func() {})
+		if red, ok := errors.AsType[*RedBaseError](err); ok {
+			return start{}, &engine.Wait{Cause: CauseRedBase, Reason: red.Error()}
+		} else if err != nil || result.Passed {
+			return start{Base: tip.Commit}, err
+		}
+		return start{Base: tip.Commit, Failure: c.describeFailure(result)}, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	c.record.Base, c.baseRed = began.Base, began.Failure != ""
+	if err := c.note(ctx, "begin", "STARTED", ""); err != nil {
+		return "", err
+	}
+	return c.firstPrompt(ctx, began.Failure)
+}
+
+// respond acts on the agent's reply. It returns the next prompt, unless the change
+// has landed.
+func (c *convergence) respond(ctx context.Context) (string, error) {
+	switch {
+	case c.reply.Status == statusQuestion:
+		return c.askOnBehalf(ctx)
+	case c.reply.Status == statusBlocked:
+		return "", fail(CauseBlocked, "the agent is blocked: %s", c.record.Summary)
+	case c.captured.Empty:
+		return "", fail(CauseNoChange, "the agent changed nothing, and said: %s", c.record.Summary)
+	case c.failedTrees[c.captured.Tree]:
+		return "", fail(CauseCheck, "%s, and the agent's last fix changed nothing new", c.Explain(*c.record.Check))
+	}
+	return c.judge(ctx)
+}
+
+func (c *convergence) askOnBehalf(ctx context.Context) (string, error) {
+	if err := c.note(ctx, "question", "QUESTION", c.reply.Question); err != nil {
+		return "", err
+	}
+	ask, err := c.Ask(ctx, c.job, c.step("question"), store.Question, c.reply.Question)
+	switch {
+	case err != nil:
+		return "", err
+	case ask.Decision == store.Dismissed:
+		return "", fail(CauseDismissed, "its question was dismissed")
+	case ask.Decision == store.Approved:
+		ask.Answer = "Yes, go ahead as you propose."
+	}
+	return answerPrompt(ask), c.note(ctx, "answer", "ANSWERED", ask.Answer)
+}

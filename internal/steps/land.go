@@ -1,0 +1,135 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"nightshift/internal/engine"
+	"nightshift/internal/evidence"
+	"nightshift/internal/store"
+	"nightshift/internal/workspace"
+)
+
+// tip is the commit that a change must go on top of.
+type tip struct {
+	Commit string `json:"commit"`
+	// Exists is false before the branch's first commit.
+	Exists bool `json:"exists"`
+}
+
+// tip asks the user's repository, since the person may commit to the branch too.
+func (c *convergence) tip(ctx context.Context) (tip, error) {
+	commit, err := c.Mirror.Branch(ctx, c.Branch)
+	if err != nil || commit != "" {
+		return tip{Commit: commit, Exists: true}, err
+	}
+	commit, err = c.Base(ctx)
+	return tip{Commit: commit}, err
+}
+
+// landingTurn is a job's hold on [Site.landing]. It only saves work: what keeps the
+// branch right is that it moves from a known commit or not at all.
+type landingTurn struct {
+	site *Site
+	held bool
+}
+
+func (t *landingTurn) begin() {
+	if !t.held {
+		t.site.landing.Lock()
+		t.held = true
+	}
+}
+
+func (t *landingTurn) end() {
+	if t.held {
+		t.site.landing.Unlock()
+		t.held = false
+	}
+}
+
+func (c *convergence) overtaken(ctx context.Context, name func(string) string, known tip) (bool, error) {
+	return engine.Step(ctx, c.job, c.step(name("overtaken")), func() (bool, error) {
+		now, err := c.tip(ctx)
+		return now != known, err
+	})
+}
+
+// land moves the branch to the change, unless it is no longer at from.
+func (c *convergence) land(ctx context.Context, name func(string) string, from tip) error {
+	landed, err := engine.Step(ctx, c.job, c.step(name("land")), func() (bool, error) {
+		if !from.Exists {
+			from.Commit = ""
+		}
+		refusal := c.Mirror.Land(ctx, c.Branch, from.Commit, c.record.Commit)
+		if !errors.Is(refusal, workspace.ErrMoved) && !errors.Is(refusal, workspace.ErrCheckedOut) {
+			return refusal == nil, refusal
+		}
+		// It may have landed just before a crash, and been built on since.
+		now, err := c.tip(ctx)
+		if err != nil {
+			return false, err
+		}
+		if there, err := c.Mirror.Contains(ctx, now.Commit, c.record.Commit); there || err != nil || errors.Is(refusal, workspace.ErrMoved) {
+			return there, err
+		}
+		return false, &engine.Wait{Cause: CauseCheckedOut, Reason: fmt.Sprintf(
+			"it is ready, but %s is checked out, and nightshift does not touch a checkout; switch to another branch, and run `nightshift todo resume`", c.Branch)}
+	})
+	if err != nil || !landed {
+		return err
+	}
+	c.record.Branch, c.record.Landed, c.record.Workspace = c.Branch, true, ""
+	return c.note(context.WithoutCancel(ctx), name("land"), "", "")
+}
+
+// setAside puts the change, if there is one, where the person can look at it.
+func (c *convergence) setAside(ctx context.Context, name, kind, detail string) (err error) {
+	if c.record.Commit != "" {
+		c.record.Branch, err = engine.Step(ctx, c.job, c.step(name+"/aside"), func() (string, error) {
+			return c.keep(ctx, c.SideBranch, c.record.Commit)
+		})
+		if err != nil {
+			return err
+		}
+		detail += " (the work is on " + c.record.Branch + ")"
+	}
+	return c.note(ctx, name, kind, detail)
+}
+
+// keep makes a branch at commit, and returns its name. It never moves one that is
+// there, since that may be an earlier attempt or have the person's own commits.
+func (s *Site) keep(ctx context.Context, branch, commit string) (string, error) {
+	for n, name := 2, branch; ; n, name = n+1, fmt.Sprintf("%s-%d", branch, n) {
+		err := s.Mirror.Land(ctx, name, "", commit)
+		if !errors.Is(err, workspace.ErrMoved) && !errors.Is(err, workspace.ErrCheckedOut) {
+			return name, err
+		}
+	}
+}
+
+// Salvage keeps on a side branch what is in the work tree of a job that was ended
+// from outside.
+func (s *Site) Salvage(ctx context.Context, id store.JobID, subject, branch string) error {
+	record, err := evidence.Load(ctx, s.Store.Queries, id)
+	if err != nil || record == nil || record.Workspace == "" {
+		return err
+	}
+	tree, err := s.Mirror.Acquire(ctx, id.String(), workspace.Work)
+	if err != nil {
+		return err
+	}
+	captured, err := tree.Capture(ctx, workspace.CaptureOptions{Parent: record.Base, Message: subject + "\n", Exclude: s.Plan.Keep})
+	if err != nil && !errors.Is(err, workspace.ErrNotReset) {
+		return err
+	}
+	if err == nil && !captured.Empty && record.Branch == "" {
+		record.Commit = captured.Commit
+		if record.Branch, err = s.keep(ctx, branch, captured.Commit); err != nil {
+			return err
+		}
+	}
+	record.Workspace = ""
+	return record.Save(ctx, s.Store.Queries, id)
+}

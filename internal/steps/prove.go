@@ -1,0 +1,96 @@
+package steps
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"nightshift/internal/change"
+	"nightshift/internal/engine"
+	"nightshift/internal/evidence"
+	"nightshift/internal/guard"
+	"nightshift/internal/proof"
+	"nightshift/internal/sandbox"
+	"nightshift/internal/store"
+	"nightshift/internal/workspace"
+)
+
+// examined is what the proof and the guards make of one commit.
+type examined struct {
+	Proof      proof.Proof       `json:"proof"`
+	Objections []guard.Objection `json:"objections"`
+	Files      []evidence.File   `json:"files"`
+}
+
+func (c *convergence) prove(ctx context.Context, name func(string) string) error {
+	result, err := engine.Step(ctx, c.job, c.step(name("proof")), func() (result examined, err error) {
+		set, err := c.Mirror.Diff(ctx, c.record.Base, c.record.Commit)
+		if err != nil {
+			return result, err
+		}
+		for _, file := range set.Files {
+			result.Files = append(result.Files, evidence.File{Path: file.Path, Added: file.Added, Removed: file.Removed})
+		}
+		rules := c.Repo.Guard
+		result.Objections = guard.Examine(set, c.rewrote, guard.Rules{
+			Protected: rules.Protected, MaxFiles: rules.MaxFiles, MaxLines: rules.MaxLines, Project: c.Repo.Folder, Local: true,
+		}, c.Redactor)
+		result.Proof, err = c.proofOf(ctx, set)
+		result.Proof.How = c.Redactor.String(result.Proof.How)
+		for i, concern := range result.Proof.Concerns {
+			result.Proof.Concerns[i].Detail = c.Redactor.String(concern.Detail)
+		}
+		return result, err
+	})
+	c.record.Proof, c.record.Objections, c.record.Files = result.Proof, result.Objections, result.Files
+	return err
+}
+
+func (c *convergence) proofOf(ctx context.Context, set change.Set) (proof.Proof, error) {
+	settings := proof.Settings{Tests: c.Repo.Proof.Tests, Command: c.Repo.Proof.Command}
+	if len(c.Plan.Steps) == 0 {
+		return proof.Proof{
+			Verdict: proof.Unchecked, Commit: set.Commit, Concerns: proof.Inspect(set, c.Mirror.Subdir(), settings),
+			How: "The project has no check. Put its test command in .nightshift/check.",
+		}, nil
+	}
+	tree, err := c.verifyTree(ctx)
+	if err != nil {
+		return proof.Proof{}, err
+	}
+	c.verified = "" // the proof breaks the code on purpose
+	return proof.Prove(ctx, proof.Input{
+		Change: set, Project: c.Mirror.Subdir(), Root: tree.Root(), Settings: settings, BaseRed: c.baseRed,
+		Box:    c.box(tree, workspace.Verify).With(sandbox.Policy{Dir: tree.Root()}),
+		LogDir: c.record.Logs, Timeout: c.checkOptions("").Timeout,
+	})
+}
+
+// seekApproval shows the person a held change on its side branch. It returns a
+// prompt if they want it done differently.
+func (c *convergence) seekApproval(ctx context.Context, name func(string) string, holds []string) (string, error) {
+	reasons := strings.Join(holds, " ")
+	if err := c.setAside(ctx, name("held"), "HELD", reasons); err != nil {
+		return "", err
+	}
+	ask, err := c.Ask(ctx, c.job, c.step(name("approval")), store.Approval, "Held for your approval, on "+c.record.Branch+". "+reasons)
+	switch {
+	case err != nil:
+		return "", err
+	case ask.Decision == store.Dismissed:
+		return "", fail(CauseDismissed, "it was held, and you dismissed it. %s", reasons)
+	case ask.Decision == store.Answered:
+		return heldPrompt(holds, ask.Answer), c.note(ctx, name("approval"), "ANSWERED", ask.Answer)
+	}
+	for _, hold := range holds {
+		c.approved[hold] = true
+	}
+	c.record.Approved = true
+	return "", c.note(ctx, name("approval"), "APPROVED", "")
+}
+
+func (c *convergence) addNote(note string) {
+	if !slices.Contains(c.record.Notes, note) {
+		c.record.Notes = append(c.record.Notes, note)
+	}
+}

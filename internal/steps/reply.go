@@ -1,0 +1,61 @@
+package steps
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"nightshift/internal/browser"
+)
+
+const (
+	statusQuestion = "question"
+	statusBlocked  = "blocked"
+)
+
+// reply is how an agent ends a turn of a write job. Whatever else it says, its work
+// is judged by the check.
+type reply struct {
+	Status     string         `json:"status"`
+	Summary    string         `json:"summary"`
+	Question   string         `json:"question"`
+	Unverified []string       `json:"unverified"`
+	Browser    []browser.Step `json:"browser"`
+
+	structured bool
+}
+
+const replySchema = `{"type":"object","additionalProperties":false,"required":["status","summary","question","unverified"%s],"properties":{` +
+	`"status":{"type":"string","enum":["done","question","blocked"]},` +
+	`"summary":{"type":"string","description":"The whole change so far and its reason, in a few sentences for the commit message; or what blocks you."},` +
+	`"question":{"type":"string","description":"Empty unless the status is question."},` +
+	`"unverified":{"type":"array","items":{"type":"string"},"description":"What a person should try by hand because no test covers it. Often none."}%s}}`
+
+func (c *convergence) schema() json.RawMessage {
+	if c.DevServer == "" {
+		return fmt.Appendf(nil, replySchema, "", "")
+	}
+	return fmt.Appendf(nil, replySchema, `,"browser"`, `,"browser":`+browser.StepsSchema)
+}
+
+var plainStatus = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?ms)^[ \t*_#>-]*(QUESTION|BLOCKED)[*_]*:[*_]*\s*(\S.*)`)
+})
+
+func readReply(answer Answer) reply {
+	var r reply
+	if answer.Decode(&r) && r.Status != "" {
+		r.structured, r.Status = true, strings.ToLower(r.Status)
+	} else {
+		r = reply{Summary: strings.TrimSpace(answer.Text)}
+		if m := plainStatus().FindStringSubmatch(answer.Text); m != nil {
+			r.Status, r.Summary = strings.ToLower(m[1]), strings.TrimSpace(m[2])
+		}
+	}
+	if r.Status == statusQuestion && strings.TrimSpace(r.Question) == "" {
+		r.Question = r.Summary
+	}
+	return r
+}

@@ -1,0 +1,140 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/engine"
+	"nightshift/internal/proof"
+	"nightshift/internal/text"
+	"nightshift/internal/workspace"
+)
+
+// maxRestarts is how often a turn that stalled or crashed is taken up again. That
+// is no fault of the change, so it uses up none of its fixes.
+const maxRestarts = 2
+
+// work has the agent take a turn in the work tree, and captures what is then there.
+func (c *convergence) work(ctx context.Context, message string) error {
+	tree, err := c.Mirror.Acquire(ctx, c.holder(), workspace.Work)
+	if err != nil {
+		return err
+	}
+	if _, err := engine.Step(ctx, c.job, c.step("ready"), func() (struct{}, error) { return struct{}{}, c.ready(ctx, tree) }); err != nil {
+		return err
+	}
+	c.stale, c.record.Workspace, c.record.Branch, c.record.Proof = false, tree.Dir(), "", proof.Proof{}
+	if err := c.note(ctx, "ready", "", ""); err != nil {
+		return err
+	}
+
+	answer, turnErr := c.turn(ctx, tree, message)
+	if _, failed := errors.AsType[*engine.Fault](turnErr); turnErr != nil && !failed {
+		return turnErr
+	}
+	c.hear(readReply(answer))
+	c.captured, err = engine.Step(ctx, c.job, c.step("capture"), func() (workspace.Captured, error) {
+		return tree.Capture(ctx, c.captureOptions())
+	})
+	if err != nil {
+		return err
+	}
+	c.rewrote, c.record.Commit = c.rewrote || c.captured.Rewrote, c.captured.Commit
+	if c.captured.Empty {
+		c.record.Commit = ""
+	}
+	for _, path := range c.captured.Dropped {
+		c.addNote(fmt.Sprintf("The agent's edit of %s cannot be committed here, and was left out.", path))
+	}
+	return turnErr
+}
+
+// ready brings the work tree to where the job stands.
+func (c *convergence) ready(ctx context.Context, tree *workspace.Tree) error {
+	if err := os.MkdirAll(c.record.Logs, 0o700); err != nil {
+		return err
+	}
+	if !c.stale {
+		// A tree that was deleted while the job waited comes back new.
+		if err := tree.Disarm(); !errors.Is(err, workspace.ErrNotReset) {
+			return err
+		}
+	}
+	// The base's set-up has passed in the verify tree. If it fails here, the agent
+	// meets that in its own runs, and the check is still the judge.
+	_, err := c.prepare(ctx, tree, workspace.Work, c.record.Base, cmp.Or(c.record.Commit, c.record.Base), c.logPath("set-up"))
+	return err
+}
+
+func (c *convergence) turn(ctx context.Context, tree *workspace.Tree, message string) (Answer, error) {
+	for restart := 0; ; restart++ {
+		answer, err := c.Turns.Run(ctx, c.job, Turn{
+			Name: c.step(fmt.Sprintf("turn/%d", restart)), Subject: c.subjectOfTurn(),
+			Prompt: message, Recap: c.recap(), Continue: c.conversation, Schema: c.schema(),
+			Dir: tree.Dir(), Timeout: c.Config.Run.WriteTimeout(), Agent: c.Agent, Allow: c.Allow,
+			Write: &agent.Confinement{Box: c.box(tree, workspace.Work), StateDir: c.ConversationDir(c.job.ID)},
+		})
+		if err == nil || answer.ToolCalls > 0 {
+			c.conversation = answer.Conversation
+			c.said = append(c.said, message)
+			message = carryOn
+		}
+		failure, ok := errors.AsType[*agent.Failure](err)
+		if !ok {
+			return answer, err
+		}
+		switch failure.Kind {
+		case agent.ContextFull:
+			c.conversation = Conversation{}
+		case agent.Stalled, agent.Crashed, agent.TurnFailed:
+		case agent.TimedOut:
+			if restart > 0 {
+				return answer, err
+			}
+		case agent.NotInstalled, agent.Auth, agent.Unavailable:
+			// No turn was charged, so the same one can be tried when this is mended.
+			return answer, &engine.Wait{Cause: string(failure.Kind), Reason: failure.Message}
+		default:
+			return answer, err
+		}
+		if restart == maxRestarts {
+			return answer, err
+		}
+	}
+}
+
+func (c *convergence) subjectOfTurn() string {
+	if c.round == 1 {
+		return "starts on " + c.Subject
+	}
+	return "goes on with " + c.Subject
+}
+
+// hear keeps the parts of a reply that it has, since a later one may leave them out.
+func (c *convergence) hear(r reply) {
+	if len(r.Browser) == 0 {
+		r.Browser = c.reply.Browser
+	}
+	c.reply = r
+	if r.Summary != "" {
+		c.record.Summary = text.Line(c.Redactor.String(r.Summary), 1000)
+	}
+	if r.Unverified != nil {
+		c.record.Unverified = nil
+	}
+	for _, item := range r.Unverified[:min(len(r.Unverified), 10)] {
+		c.record.Unverified = append(c.record.Unverified, text.Line(c.Redactor.String(item), 300))
+	}
+}
+
+func (c *convergence) captureOptions() workspace.CaptureOptions {
+	message := text.Line(c.Redactor.String(c.Subject), 200) + "\n"
+	if c.reply.structured && c.record.Summary != "" {
+		message += "\n" + c.record.Summary + "\n"
+	}
+	return workspace.CaptureOptions{Parent: c.record.Base, Message: message, Exclude: c.Plan.Keep}
+}
