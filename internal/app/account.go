@@ -1,11 +1,14 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"nightshift/internal/finding"
+	"nightshift/internal/flow/review"
+	"nightshift/internal/flow/todo"
 	"nightshift/internal/gate"
 	"nightshift/internal/report"
 	"nightshift/internal/store"
@@ -28,11 +31,14 @@ func (a *App) account(ctx context.Context, period store.Digest) (d report.Digest
 	if d.Jobs, err = a.describe(ctx, ended); err != nil {
 		return d, err
 	}
-	d.Failed = standingFailures(d.Jobs)
 	if d.Unfinished, err = a.unfinished(ctx); err != nil {
 		return d, err
 	}
 	d.Unfinished = slices.DeleteFunc(d.Unfinished, func(j report.Job) bool { return j.CreatedAt.After(d.To) })
+	if err := a.accountForTasks(ctx, &d); err != nil {
+		return d, err
+	}
+	d.Failed = standingFailures(d.Jobs)
 	if d.Gaps, err = a.gaps(ctx, period.Period); err != nil {
 		return d, err
 	}
@@ -44,12 +50,31 @@ func (a *App) account(ctx context.Context, period store.Digest) (d report.Digest
 		return d, err
 	}
 	projects = slices.DeleteFunc(projects, func(p project) bool {
-		return !p.Configured && !slices.ContainsFunc(ended, func(job store.Job) bool { return job.Project.ID == p.ID })
+		return !p.Configured && !slices.ContainsFunc(ended, func(job store.Job) bool { return job.Project.ID == p.ID && job.Kind == review.Kind })
 	})
 	if d.Projects, err = a.standings(ctx, projects); err != nil {
 		return d, err
 	}
 	return d, a.sortFindings(ctx, period.Period, projects, &d)
+}
+
+// accountForTasks gives todo jobs a section of their own, with each task's last job.
+func (a *App) accountForTasks(ctx context.Context, d *report.Digest) (err error) {
+	notTask := func(j report.Job) bool { return j.Kind != todo.Kind }
+	all := slices.DeleteFunc(slices.Concat(d.Jobs, d.Unfinished), notTask)
+	slices.SortFunc(all, func(x, y report.Job) int { return cmp.Or(cmp.Compare(x.Project, y.Project), cmp.Compare(x.ID, y.ID)) })
+	d.Tasks = []report.Job{}
+	for _, j := range all {
+		d.Tasks = slices.DeleteFunc(d.Tasks, func(earlier report.Job) bool { return earlier.Name() == j.Name() && earlier.Attempt < j.Attempt })
+		d.Tasks = append(d.Tasks, j)
+	}
+	d.Unfinished = slices.DeleteFunc(d.Unfinished, func(j report.Job) bool { return !notTask(j) })
+	if d.Asks, err = a.Inbox(ctx); err != nil {
+		return err
+	}
+	d.Asks = slices.DeleteFunc(d.Asks, func(ask report.Ask) bool { return ask.AskedAt.After(d.To) })
+	d.Idle, err = a.idleLists(ctx)
+	return err
 }
 
 func (a *App) sortFindings(ctx context.Context, period store.Period, projects []project, d *report.Digest) error {
@@ -79,6 +104,9 @@ func (a *App) sortFindings(ctx context.Context, period store.Period, projects []
 func standingFailures(jobs []report.Job) []report.Job {
 	failed := []report.Job{}
 	for _, j := range jobs {
+		if j.Kind != review.Kind {
+			continue
+		}
 		if j.State == store.Done || j.State == store.Failed {
 			failed = slices.DeleteFunc(failed, func(earlier report.Job) bool { return earlier.Name() == j.Name() })
 		}

@@ -14,6 +14,7 @@ import (
 	"nightshift/internal/config"
 	"nightshift/internal/engine"
 	"nightshift/internal/flow/review"
+	"nightshift/internal/flow/todo"
 	"nightshift/internal/gate"
 	"nightshift/internal/proc"
 	"nightshift/internal/redact"
@@ -35,6 +36,7 @@ type App struct {
 	Processes steps.Processes
 	Snapshots *snapshot.Store
 	Reviews   *review.Flow
+	Todo      *todo.Flow
 }
 
 // InvalidError is a request that cannot be met as it was made.
@@ -56,18 +58,22 @@ func (a *App) Tidy(ctx context.Context) error { return a.tidy(ctx, a.Engine.Held
 
 // tidyToAdopt spares the agents of jobs that this process is about to work.
 func (a *App) tidyToAdopt(ctx context.Context) error {
-	return a.tidy(ctx, func(job store.Job) bool { return job.State == store.Queued || job.State == store.Running })
+	return a.tidy(ctx, func(job store.Job) bool { return a.Engine.Held(job) || job.ListID == 0 && adoptable(job) })
+}
+
+func adoptable(job store.Job) bool {
+	return !job.CancelRequested && (job.State == store.Queued || job.State == store.Running)
 }
 
 func (a *App) tidy(ctx context.Context, keepAgent func(store.Job) bool) error {
 	// Each goes ahead even if another fails: a full disk must not leave an agent running.
 	agentsErr := a.Processes.Sweep(ctx, a.Store, keepAgent)
 	_, jobsErr := a.Engine.Recover(ctx)
-	snapshotsErr := a.Snapshots.Sweep(func(holder string) bool { return a.holderLives(ctx, holder) })
-	return errors.Join(agentsErr, jobsErr, snapshotsErr)
+	lives := func(holder string) bool { return a.holderLives(ctx, steps.HolderOf(holder)) }
+	return errors.Join(agentsErr, jobsErr, a.Snapshots.Sweep(lives), a.Todo.Workspaces.Sweep(lives))
 }
 
-// processHolder is how this process pins a snapshot when it does so for no job.
+// processHolder is how this process holds a snapshot or a tree when it does so for no job.
 func (a *App) processHolder() string { return fmt.Sprintf("pid %d %s", a.Self.PID, a.Self.Started) }
 
 func (a *App) holderLives(ctx context.Context, holder string) bool {

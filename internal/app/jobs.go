@@ -2,9 +2,13 @@ package app
 
 import (
 	"context"
+	"slices"
 
+	"nightshift/internal/evidence"
 	"nightshift/internal/flow/review"
+	"nightshift/internal/flow/todo"
 	"nightshift/internal/report"
+	"nightshift/internal/steps"
 	"nightshift/internal/store"
 )
 
@@ -57,7 +61,13 @@ func (a *App) Retry(ctx context.Context, id store.JobID) (report.Job, error) {
 	switch {
 	case err != nil:
 	case job.State == store.Done || job.State == store.Running:
-		err = Invalid("job %s is %s, so there is nothing to retry; `nightshift review` starts a new review", id, job.State)
+		err = Invalid("job %s is %s, so there is nothing to retry", id, job.State)
+	case job.ListID != 0:
+		if job.State.Ended() { // otherwise it lacks only a driver
+			job, err = a.Todo.Retry(ctx, job)
+		}
+	case job.Kind == todo.DraftKind:
+		err = Invalid("job %s drafted a list; run `nightshift todo init` again", id)
 	case job.State.Ended():
 		spec := job.JobSpec
 		spec.Scheduled, spec.Attempt = false, spec.Attempt+1
@@ -97,6 +107,21 @@ func (a *App) describeOne(ctx context.Context, job store.Job) (report.Job, error
 	for _, turn := range turns {
 		j.Agent = turn.Agent
 		j.Add(turn.Usage)
+	}
+	if err != nil || job.ListID == 0 {
+		return j, err
+	}
+	if j.Change, err = evidence.Load(ctx, a.Store.Queries, job.ID); j.Change != nil {
+		j.Verdict, j.Branch = string(j.Change.Proof.Verdict), j.Change.Branch
+	}
+	if err != nil || job.Cause != steps.CauseAsk {
+		return j, err
+	}
+	asks, err := a.Store.OpenAsks(ctx)
+	if i := slices.IndexFunc(asks, func(ask store.Ask) bool { return ask.JobID == job.ID }); i >= 0 {
+		j.Ask = asks[i].ID
+	} else {
+		j.Reason = "you have decided, and it has yet to go on"
 	}
 	return j, err
 }

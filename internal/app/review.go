@@ -82,6 +82,9 @@ func (a *App) Review(ctx context.Context, req ReviewRequest) (report.Review, err
 		}
 	}
 	finding.Rank(r.Findings)
+	if err == nil {
+		err = a.addRepairs(ctx, r.Findings)
+	}
 	return r, err
 }
 

@@ -13,6 +13,8 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/spf13/cobra"
 
+	"nightshift/internal/browser"
+	"nightshift/internal/sandbox"
 	"nightshift/internal/timer"
 )
 
@@ -30,6 +32,9 @@ type System struct {
 
 // Main runs the command that this process was started with, and returns its exit code.
 func Main() int {
+	// The sandbox and the browser test start this program again as their helpers.
+	sandbox.Main()
+	browser.Main()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// Output that nobody reads any more must not kill a process that has agents to stop.
@@ -75,9 +80,10 @@ func newRoot(s *session) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Review", []*cobra.Command{reviewCommand(s), runCommand(s), findingsCommand(s), digestCommand(s)}},
+		{"Write", []*cobra.Command{todoCommand(s), fixCommand(s), checkCommand(s)}},
 		{"Set up", []*cobra.Command{initCommand(s), doctorCommand(s), agentsCommand(s), configCommand(s), uninstallCommand(s)}},
 		{"Follow", []*cobra.Command{statusCommand(s), jobsCommand(s), showCommand(s), watchCommand(s), logsCommand(s)}},
-		{"Decide", []*cobra.Command{dismissCommand(s), cancelCommand(s), retryCommand(s)}},
+		{"Decide", []*cobra.Command{inboxCommand(s), answerCommand(s), approveCommand(s), dismissCommand(s), cancelCommand(s), retryCommand(s)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {

@@ -12,9 +12,15 @@ import (
 	"nightshift/internal/app"
 	"nightshift/internal/config"
 	"nightshift/internal/flow/review"
+	"nightshift/internal/flow/todo"
+	"nightshift/internal/git"
 	"nightshift/internal/report"
+	"nightshift/internal/sandbox"
 	"nightshift/internal/snapshot"
+	"nightshift/internal/steps"
 	"nightshift/internal/store"
+	"nightshift/internal/todolist"
+	"nightshift/internal/workspace"
 )
 
 // exitCode is also the error of a command that has already said what went wrong.
@@ -54,26 +60,33 @@ func codeOf(err error) exitCode {
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		return codeOfCause(string(failure.Kind))
 	}
-	_, badConfig := errors.AsType[*config.Error](err)
-	_, invalid := errors.AsType[*app.InvalidError](err)
+	if halt, ok := errors.AsType[*todo.HaltError](err); ok {
+		return codeOfCause(halt.Job.Cause)
+	}
 	switch {
-	case badConfig, errors.Is(err, app.ErrNoProjects):
+	case is[*config.Error](err), is[*sandbox.UnavailableError](err), errors.Is(err, app.ErrNoProjects):
 		return exitConfig
-	case invalid:
+	case is[*app.InvalidError](err), is[*todo.RefusedError](err), is[*todolist.Error](err), is[*steps.RedBaseError](err),
+		errors.Is(err, git.ErrNotRepository), errors.Is(err, workspace.ErrNoCommit):
 		return exitInvalid
-	case errors.Is(err, store.ErrNotFound), errors.Is(err, snapshot.ErrMissingProject):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, snapshot.ErrMissingProject), errors.Is(err, todolist.ErrMissing):
 		return exitNotFound
 	}
 	return exitOther
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }
 
 func codeOfCause(cause string) exitCode {
 	switch agent.FailureKind(cause) {
 	case agent.Auth:
 		return exitAuth
-	case agent.Refused, review.CauseUnusable:
+	case agent.Refused, steps.CauseUnusable:
 		return exitProtocol
-	case review.CauseInput:
+	case review.CauseInput, steps.CauseRedBase:
 		return exitInvalid
 	case agent.NotInstalled, agent.OutOfQuota, agent.Unavailable, agent.Stalled, agent.TimedOut, agent.Crashed,
 		agent.Interrupted, agent.ContextFull, agent.LostConversation, agent.TurnFailed:

@@ -8,6 +8,7 @@ import (
 	"nightshift/internal/app"
 	"nightshift/internal/finding"
 	"nightshift/internal/report"
+	"nightshift/internal/store"
 	"nightshift/internal/text"
 )
 
@@ -50,10 +51,14 @@ func findingsCommand(s *session) *cobra.Command {
 func dismissCommand(s *session) *cobra.Command {
 	var undo bool
 	cmd := &cobra.Command{
-		Use:   "dismiss FINDING...",
-		Short: "Stop showing a finding, even if it is reported again",
+		Use:   "dismiss ID...",
+		Short: "Drop a finding for good, or turn down an ask",
+		Long:  "Stop showing findings (f7), even if they are reported again. Given an ask (a3),\nfail its task, and keep the work on a side branch.",
 		Args:  takes(1, math.MaxInt),
 		RunE: s.with(func(cmd *cobra.Command, a *app.App, ids []string) error {
+			if len(ids) == 1 && !undo && store.IsAskID(ids[0]) {
+				return s.decide(cmd.Context(), a, ids[0], store.Dismissed, "", false)
+			}
 			changed, err := a.Dismiss(cmd.Context(), ids, undo)
 			if err != nil {
 				return err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"math"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +38,7 @@ func showCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a finding (f7) or a job (j12) in full", Args: takes(1, 1)}
 	p := s.printer(cmd)
 	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, args []string) error {
-		if strings.HasPrefix(strings.ToLower(args[0]), "f") {
+		if store.IsFindingID(args[0]) {
 			f, err := a.Finding(cmd.Context(), args[0])
 			if err != nil {
 				return err
@@ -97,7 +96,14 @@ func retryCommand(s *session) *cobra.Command {
 			job, err := a.Retry(cmd.Context(), id)
 			if err != nil {
 				return err
-			} else if wait {
+			}
+			if list, err := a.ListOf(cmd.Context(), job.ID); err != nil {
+				return err
+			} else if list.ID != 0 {
+				s.out().Outcome(job)
+				return s.carryOn(cmd.Context(), a, list, wait)
+			}
+			if wait {
 				return s.work(cmd.Context(), a)
 			}
 			err = proc.Spawn(s.Executable, []string{"worker"}, s.Environ, app.LogPath(a.Home))

@@ -123,9 +123,10 @@ func (s *session) stampLog() {
 	}
 }
 
-// workerCommand is what `retry` starts in the background.
+// workerCommand is what other commands start in the background.
 func workerCommand(s *session) *cobra.Command {
-	return &cobra.Command{
+	var list int64
+	cmd := &cobra.Command{
 		Use:    "worker",
 		Short:  "Work the queued jobs, and end when there are none",
 		Hidden: true,
@@ -134,10 +135,14 @@ func workerCommand(s *session) *cobra.Command {
 			a, err := s.open(cmd.Context(), gate.Mode{}, report.Notices)
 			if err != nil {
 				return err
+			} else if list != 0 {
+				return a.DriveList(cmd.Context(), list, 0, func(store.Event) {})
 			}
 			return s.work(cmd.Context(), a)
 		},
 	}
+	cmd.Flags().Int64Var(&list, "list", 0, "drive this task list instead")
+	return cmd
 }
 
 func (s *session) work(ctx context.Context, a *app.App) error {

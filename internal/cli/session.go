@@ -18,13 +18,17 @@ import (
 	"nightshift/internal/config"
 	"nightshift/internal/engine"
 	"nightshift/internal/flow/review"
+	"nightshift/internal/flow/todo"
 	"nightshift/internal/gate"
 	"nightshift/internal/proc"
+	"nightshift/internal/prompt"
 	"nightshift/internal/redact"
 	"nightshift/internal/report"
+	"nightshift/internal/sandbox"
 	"nightshift/internal/snapshot"
 	"nightshift/internal/steps"
 	"nightshift/internal/store"
+	"nightshift/internal/workspace"
 )
 
 // session is one command's access to its parts. Each is made when first asked for,
@@ -129,12 +133,20 @@ func (s *session) open(ctx context.Context, mode gate.Mode, detail report.Detail
 			Observer: s.stream(s.err(), detail),
 		},
 	}
+	writer := &steps.Writer{
+		Home: home, Environ: s.Environ, Config: cfg, Store: s.db, Clock: s.Clock, Redactor: s.redactor(), Turns: reviews.Turns,
+		Sandbox:    sandbox.New(sandbox.Options{Off: cfg.SandboxOff, Environ: s.Environ, Home: home, Domains: cfg.SandboxDomains}),
+		Workspaces: workspace.NewStore(filepath.Join(home, "workspaces"), s.Environ), Prompts: prompt.Folder(reviews.Prompts),
+	}
+	tasks := &todo.Flow{Writer: writer, Self: self}
 	return &app.App{
 		Home: home, Config: cfg, Clock: s.Clock, Redactor: s.redactor(), Self: self, Store: s.db, Gates: gates, Processes: processes,
-		Snapshots: reviews.Snapshots, Reviews: reviews,
+		Snapshots: reviews.Snapshots, Reviews: reviews, Todo: tasks,
 		Engine: engine.New(engine.Options{
 			Store: s.db, Clock: s.Clock, Redactor: s.redactor(), Self: self, Parallel: cfg.Run.Parallel,
-			Flows: map[string]engine.Flow{review.Kind: reviews},
+			Flows: map[string]engine.Flow{
+				review.Kind: reviews, todo.Kind: tasks, todo.DraftKind: &todo.Drafter{Writer: writer, Snapshots: reviews.Snapshots},
+			},
 		}),
 	}, nil
 }

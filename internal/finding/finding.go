@@ -76,4 +76,16 @@ type Record struct {
 	Challenge Challenge `json:"challenge,omitzero"`
 	FirstSeen time.Time `json:"first_seen"`
 	LastSeen  time.Time `json:"last_seen"`
+	// Repair is the latest attempt to fix it, if there is one.
+	Repair *Repair `json:"repair,omitempty"`
+}
+
+// Repair is a job that fixes a finding. The finding itself is Fixed only once a
+// review has seen the change in the project.
+type Repair struct {
+	Job     string `json:"job"`
+	State   string `json:"state"`
+	Verdict string `json:"verdict"`
+	Branch  string `json:"branch"`
+	Commit  string `json:"commit"`
 }

@@ -34,6 +34,11 @@ type Digest struct {
 	Gaps       []Gap     `json:"did_not_run"`
 	Budget     Budget    `json:"budget"`
 	Projects   []Project `json:"projects"`
+	// Asks wait for the person, and Tasks are the todo jobs that ended or are unfinished.
+	Asks  []Ask `json:"asks"`
+	Tasks []Job `json:"tasks"`
+	// Idle names the lists that could go on, and have no driver.
+	Idle []string `json:"idle_lists,omitempty"`
 	// Jobs are all that ended in the period.
 	Jobs []Job `json:"jobs"`
 }
@@ -68,6 +73,7 @@ func (d Digest) Markdown() string {
 	for _, section := range []struct{ title, body string }{
 		{"Needs you", d.needs()},
 		{"Highlights", d.highlights()},
+		{"Tasks", d.tasks()},
 		{"Did not run", d.gaps()},
 		{"By project", d.byProject()},
 		{"Budget remaining", d.budget()},
@@ -87,6 +93,17 @@ func (d Digest) highlights() string {
 		if Stands(f) && (i < highlights || f.Severity == finding.High) {
 			md.WriteString(markdownItem(f, f.Project+" · "+f.Task))
 		}
+	}
+	return md.String()
+}
+
+func (d Digest) tasks() string {
+	var md strings.Builder
+	for i, j := range d.Tasks {
+		if i == 0 || j.Project != d.Tasks[i-1].Project {
+			fmt.Fprintf(&md, "\n### %s\n\n", text.Markdown(j.Project))
+		}
+		md.WriteString(j.markdownTask(d.To))
 	}
 	return md.String()
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"nightshift/internal/gate"
+	"nightshift/internal/store"
 	"nightshift/internal/text"
 )
 
@@ -16,7 +17,7 @@ func (d Digest) needs() string {
 	for _, problem := range d.problems() {
 		fmt.Fprintf(&md, "- %s\n", text.Markdown(problem))
 	}
-	md.WriteString(d.failures())
+	md.WriteString(d.stuckTasks() + d.failures())
 	if n := count(d.Raised).High; n > 0 {
 		fmt.Fprintf(&md, "- %s, first under Highlights. `nightshift dismiss ID` drops one that is wrong.\n", text.Plural(n, "new HIGH finding"))
 	}
@@ -46,6 +47,22 @@ func (d Digest) problems() (problems []string) {
 		}
 	}
 	return problems
+}
+
+func (d Digest) stuckTasks() string {
+	var md strings.Builder
+	for _, a := range d.Asks {
+		fmt.Fprintf(&md, "- %s: %s %s\n", text.Markdown(a.Project+" · "+a.Title), text.Markdown(text.Line(a.Question, 600)), text.Markdown(a.commands()))
+	}
+	for _, j := range d.Tasks {
+		if j.State == store.Failed {
+			fmt.Fprintf(&md, "- %s failed. `nightshift show %s` says why, and `nightshift retry %[2]s` tries again.\n", text.Markdown(j.Name()), j.ID)
+		}
+	}
+	for _, list := range d.Idle {
+		fmt.Fprintf(&md, "- The list %s has work left, and is not running. %s carries on.\n", text.Markdown(list), text.Code("nightshift todo resume "+list))
+	}
+	return md.String()
 }
 
 // failures gives each reason once, since one fault can fail a whole night's jobs.

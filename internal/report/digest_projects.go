@@ -43,7 +43,7 @@ func (d Digest) byProject() string {
 func (d Digest) upshot(project string, raised, older Counts, fixed int) string {
 	var ran, sentences []string
 	for _, j := range d.Jobs {
-		if j.Project == project && j.State == store.Done && !slices.Contains(ran, j.Title) {
+		if j.Project == project && j.State == store.Done && j.Kind == "review" && !slices.Contains(ran, j.Title) {
 			ran = append(ran, j.Title)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nightshift/internal/finding"
+	"nightshift/internal/store"
 	"nightshift/internal/text"
 )
 
@@ -61,6 +62,11 @@ func caveats(f finding.Record) (words []string) {
 		words = append(words, string(f.Challenge.Outcome))
 	} else if f.Severity == finding.High {
 		words = append(words, "not challenged")
+	}
+	if r := f.Repair; r != nil && r.State == string(store.Done) {
+		words = append(words, "fix "+r.Verdict)
+	} else if r != nil {
+		words = append(words, "fix "+r.State)
 	}
 	return words
 }
@@ -130,6 +136,9 @@ func notes(f finding.Record) (all []note) {
 	}
 	if c := f.Challenge; c.Reason != "" {
 		all = append(all, note{fmt.Sprintf("Second opinion, %s: ", c.Outcome), c.Reason})
+	}
+	if r := f.Repair; r != nil && r.Branch != "" {
+		all = append(all, note{"Its fix: ", fmt.Sprintf("%.10s on %s, from job %s", r.Commit, r.Branch, r.Job)})
 	}
 	return all
 }

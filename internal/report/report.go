@@ -8,6 +8,7 @@ package report
 import (
 	"time"
 
+	"nightshift/internal/evidence"
 	"nightshift/internal/store"
 	"nightshift/internal/text"
 )
@@ -30,6 +31,10 @@ type Job struct {
 	Agent string `json:"agent"`
 	Turns int    `json:"turns"`
 	store.Usage
+	// Ask is the id of the open ask that it waits for.
+	Ask string `json:"ask,omitempty"`
+	// Change is what a job that writes has made, with its evidence.
+	Change *evidence.Record `json:"change,omitempty"`
 	// Findings are the ids of those that the job reported.
 	Findings  []string  `json:"findings"`
 	CreatedAt time.Time `json:"created_at"`

@@ -140,7 +140,15 @@ func (t Terminal) Job(j Job) {
 	if len(j.Findings) > 0 {
 		rows = append(rows, []cell{{"findings", faint}, {strings.Join(j.Findings, ", "), plain}})
 	}
+	if j.Change != nil {
+		for _, fact := range facts(*j.Change) {
+			rows = append(rows, []cell{{fact.label, faint}, {fact.text, plain}})
+		}
+	}
 	t.table("  ", rows)
+	if j.Change != nil && j.Change.Check != nil && !j.Change.Check.Passed {
+		t.printf("\n%s\n", text.Terminal(strings.TrimSpace(j.Change.Check.Excerpt)))
+	}
 }
 
 // halfCent is the least cost that does not show as zero.

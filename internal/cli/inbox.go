@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"nightshift/internal/app"
+	"nightshift/internal/gate"
+	"nightshift/internal/report"
+	"nightshift/internal/store"
+)
+
+func inboxCommand(s *session) *cobra.Command {
+	cmd := &cobra.Command{Use: "inbox", Short: "List the questions and held changes that wait for you", Args: takes(0, 0)}
+	p := s.printer(cmd)
+	cmd.RunE = p.with(func(cmd *cobra.Command, a *app.App, _ []string) error {
+		asks, err := a.Inbox(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return showList(p, asks, report.Terminal.Inbox, "Nothing waits for you.")
+	})
+	return cmd
+}
+
+func answerCommand(s *session) *cobra.Command {
+	return s.decisionCommand(store.Answered, &cobra.Command{
+		Use:     "answer ID TEXT",
+		Short:   "Answer a question, or send a held change back",
+		Long:    "Give the agent your answer, in the conversation that it had. ID is the ask's\n(a3) or its job's (j12).",
+		Example: `  nightshift answer a3 "Round half up"`,
+		Args:    takes(2, math.MaxInt),
+	})
+}
+
+func approveCommand(s *session) *cobra.Command {
+	return s.decisionCommand(store.Approved, &cobra.Command{
+		Use:   "approve ID",
+		Short: "Let a held change land, or say yes to a question",
+		Args:  takes(1, 1),
+	})
+}
+
+func (s *session) decisionCommand(decision store.Decision, cmd *cobra.Command) *cobra.Command {
+	var wait bool
+	cmd.Flags().BoolVar(&wait, "wait", false, "go on with the work here, and wait for it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a, err := s.open(cmd.Context(), gate.Mode{}, report.Notices)
+		if err != nil {
+			return err
+		}
+		return s.decide(cmd.Context(), a, args[0], decision, strings.Join(args[1:], " "), wait)
+	}
+	return cmd
+}
+
+func (s *session) decide(ctx context.Context, a *app.App, id string, decision store.Decision, answer string, wait bool) error {
+	ask, list, err := a.Decide(ctx, id, decision, answer)
+	if err != nil {
+		return err
+	}
+	s.out().Say("%s is %s: %s", ask.ID, decision, ask.Title)
+	return s.carryOn(ctx, a, list, wait)
+}
+
+// carryOn sees to it that a list which has been given something to do gets a driver.
+func (s *session) carryOn(ctx context.Context, a *app.App, list store.List, wait bool) error {
+	switch {
+	case a.Todo.Driven(list):
+		s.out().Say("%s is running, and will take it up.", list.Name)
+		return nil
+	case list.StopRequested:
+		s.out().Say("You stopped %s; `nightshift todo resume` carries on.", list.Name)
+		return nil
+	case wait:
+		return (&printer{session: s}).driveHere(ctx, a, list.ID)
+	}
+	err := s.driveInBackground(ctx, a, list.ID)
+	if err == nil {
+		s.out().Say("%s goes on in the background; `nightshift todo tail` follows it.", list.Name)
+	}
+	return err
+}

@@ -1,0 +1,222 @@
+package todo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nightshift/internal/browser"
+	"nightshift/internal/engine"
+	"nightshift/internal/proc"
+	"nightshift/internal/steps"
+	"nightshift/internal/store"
+	"nightshift/internal/todolist"
+	"nightshift/internal/workspace"
+)
+
+// RefusedError is a request that cannot be met as things stand.
+type RefusedError struct{ Message string }
+
+func (e *RefusedError) Error() string { return e.Message }
+
+func refuse(format string, args ...any) error { return &RefusedError{fmt.Sprintf(format, args...)} }
+
+// Request asks for a file's tasks to be done, or for one finding to be fixed.
+type Request struct {
+	Project store.Project
+	File    string
+	Finding *store.Finding
+	// Branch, if set, replaces nightshift/<name>.
+	Branch string
+	// Adjust changes the options from their defaults.
+	Adjust func(*Options)
+}
+
+// Plan says what [Flow.Begin] would do, and stores nothing. The list is the one
+// that the file was last worked onto, until that branch is merged or deleted.
+func (f *Flow) Plan(ctx context.Context, req Request) (Board, *steps.Site, error) {
+	list, format := store.List{Project: req.Project, File: req.File}, todolist.Checklist
+	if req.Finding != nil {
+		list.Finding, list.Name = req.Finding.ID, "fix-"+req.Finding.ID
+	} else {
+		file, err := load(list)
+		if err != nil {
+			return Board{}, nil, err
+		}
+		list.Name, format = NameOf(req.File), file.Format
+	}
+	options := Defaults(format)
+	req.Adjust(&options)
+	if options.Category != 0 && format != todolist.Bulletproof {
+		return Board{}, nil, refuse("--category is for a Bulletproof plan; choose this list's tasks with --from and --to")
+	}
+	site, err := f.site(ctx, req.Project)
+	if err != nil {
+		return Board{}, nil, err
+	}
+	if list, err = f.continued(ctx, site, list, req.Branch, options.Fresh); err != nil {
+		return Board{}, nil, err
+	}
+	if list.ID != 0 { // a cap that was chosen holds until another is
+		earlier := OptionsOf(list)
+		options = Defaults(format)
+		options.MaxIterations, options.Fresh = earlier.MaxIterations, earlier.Fresh
+		req.Adjust(&options)
+	}
+	list.Options = options.encode()
+	board, err := f.Board(ctx, list)
+	if err == nil && req.Finding == nil && !slices.ContainsFunc(board.Entries, func(e Entry) bool { return !e.Withdrawn }) {
+		err = refuse("no %s of %s is within --from, --to and --category", format.Noun(), req.File)
+	}
+	return board, site, cmp.Or(err, board.Unreadable)
+}
+
+// NameOf is a list's name, as in "cart" for todo-2027_01_02_cart.md.
+func NameOf(file string) string {
+	name := strings.ToLower(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+	name = regexp.MustCompile(`^todo[-_](\d{4}[-_]\d\d[-_]\d\d[-_])?`).ReplaceAllString(name, "")
+	return cmp.Or(strings.Trim(regexp.MustCompile(`[^\pL\pN_]+`).ReplaceAllString(name, "-"), "-"), "todo")
+}
+
+func (f *Flow) continued(ctx context.Context, site *steps.Site, list store.List, branch string, fresh bool) (store.List, error) {
+	lists, err := f.Store.Lists(ctx)
+	if err != nil {
+		return list, err
+	}
+	lists = slices.DeleteFunc(lists, func(l store.List) bool { return l.Project.ID != list.Project.ID })
+	head, err := site.Mirror.Head(ctx)
+	if err != nil {
+		return list, err
+	}
+	if i := slices.IndexFunc(lists, func(l store.List) bool { return l.File == list.File && l.Finding == list.Finding }); i >= 0 {
+		last := lists[i]
+		goesOn, err := f.goesOn(ctx, site, &last, head, fresh || branch != "" && branch != last.Branch)
+		if goesOn || err != nil {
+			return last, err
+		}
+	}
+	list.Base, list.Head = head, head
+	list.Branch, err = freeBranch(ctx, site, cmp.Or(branch, "nightshift/"+list.Name), branch != "", lists)
+	return list, err
+}
+
+// goesOn reports whether last is still the list to work. One that has made no
+// commit yet moves to head.
+func (f *Flow) goesOn(ctx context.Context, site *steps.Site, last *store.List, head string, anew bool) (bool, error) {
+	if f.Driven(*last) {
+		return false, f.busy(*last)
+	}
+	jobs, err := f.Store.ListJobs(ctx, last.ID)
+	if err != nil {
+		return false, err
+	}
+	unfinished := slices.IndexFunc(jobs, func(job store.Job) bool { return !job.State.Ended() })
+	if anew && unfinished >= 0 {
+		return false, refuse("%s has unfinished jobs on %s; `nightshift todo stop --cancel` ends them", last.Name, last.Branch)
+	}
+	tip, err := site.Mirror.Branch(ctx, last.Branch)
+	switch {
+	case err != nil || anew:
+		return false, err
+	case tip == "" && last.Head == last.Base:
+		last.Base, last.Head = head, head
+		return true, nil
+	case tip == "" || unfinished >= 0:
+		return unfinished >= 0, nil
+	}
+	merged, err := site.Mirror.Contains(ctx, head, tip)
+	return !merged, err
+}
+
+// freeBranch numbers a name that is taken, unless the person chose it.
+func freeBranch(ctx context.Context, site *steps.Site, name string, chosen bool, lists []store.List) (string, error) {
+	if err := workspace.CheckBranchName(name); err != nil {
+		return "", refuse("%v", err)
+	}
+	if folder, _, nested := strings.Cut(name, "/"); nested {
+		if tip, err := site.Mirror.Branch(ctx, folder); tip != "" || err != nil {
+			return "", cmp.Or(err, refuse("git cannot have a branch %s beside your branch %s; choose another with --branch", name, folder))
+		}
+	}
+	for n, candidate := 2, name; ; n, candidate = n+1, fmt.Sprintf("%s-%d", name, n) {
+		tip, err := site.Mirror.Branch(ctx, candidate)
+		promised := slices.ContainsFunc(lists, func(l store.List) bool { return l.Branch == candidate && l.Head == l.Base })
+		switch {
+		case err != nil:
+			return "", err
+		case tip == "" && (chosen || !promised):
+			return candidate, nil
+		case chosen:
+			return "", refuse("the branch %s exists, and nightshift writes only to a new one; choose another with --branch", name)
+		}
+	}
+}
+
+// Driven reports whether a live process is working the list.
+func (f *Flow) Driven(list store.List) bool {
+	return list.Driver.Machine == f.Self.Machine && proc.Identity{PID: list.Driver.PID, Started: list.Driver.Started}.Alive()
+}
+
+func (f *Flow) busy(list store.List) error {
+	return refuse("%s is already running (process %d); `nightshift todo tail` follows it, and `todo stop` stops it", list.Name, list.Driver.PID)
+}
+
+// Preflight finds what would make every task fail, before a turn is spent. Holder
+// names this process, and announce is called before a check that may take a while.
+func (f *Flow) Preflight(ctx context.Context, list store.List, holder string, announce func()) error {
+	site, err := f.site(ctx, list.Project)
+	if err != nil {
+		return err
+	}
+	options := OptionsOf(list)
+	if _, err := f.Turns.Gates.Installed(options.Agent); err != nil {
+		return err
+	}
+	if err := f.Sandbox.Ready(ctx); err != nil {
+		return err
+	}
+	if server, err := options.devServer(site); err != nil {
+		return refuse("%v", err)
+	} else if server != "" {
+		if _, err := browser.Find(f.Config.Browser.Binary, f.Environ); err != nil {
+			return refuse("%v, or leave the browser test out with --skip-chrome", err)
+		}
+	}
+	tip, err := site.Mirror.Branch(ctx, list.Branch)
+	if err != nil {
+		return err
+	}
+	defer f.Release(holder)
+	log := filepath.Join(f.LogDir("base"), f.Clock.Now().Format("20060102-150405")+"-"+list.Name+".log")
+	_, err = site.RequireGreen(ctx, holder, cmp.Or(tip, list.Head), log, options.Mend, announce)
+	return err
+}
+
+// Begin stores a planned list, with a job for each task that is to be done.
+func (f *Flow) Begin(ctx context.Context, e *engine.Engine, list store.List, finding *store.Finding) (store.List, error) {
+	list.StartedAt, list.StopRequested, list.Driver = f.Clock.Now(), false, f.Self
+	err := f.Store.InTx(ctx, func(tx *store.Tx) error {
+		if err := tx.LockLists(ctx); err != nil {
+			return err
+		}
+		// Another process may have begun the same while this one checked the base.
+		lists, err := tx.Lists(ctx)
+		if i := slices.IndexFunc(lists, func(l store.List) bool { return l.File == list.File && l.Finding == list.Finding && f.Driven(l) }); i >= 0 {
+			return f.busy(lists[i])
+		}
+		isNew := list.ID == 0
+		if err := cmp.Or(err, tx.SaveList(ctx, &list)); err != nil || finding == nil || !isNew {
+			return err
+		}
+		_, err = tx.AddJob(ctx, Args{Format: todolist.Checklist, Task: repairTask(*finding)}.spec(list), f.Clock.Now())
+		return err
+	})
+	if err == nil {
+		_, err = f.sync(ctx, e, list, rerun)
+	}
+	return list, err
+}

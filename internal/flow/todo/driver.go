@@ -1,0 +1,243 @@
+package todo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/engine"
+	"nightshift/internal/steps"
+	"nightshift/internal/store"
+	"nightshift/internal/text"
+)
+
+// pollInterval paces the looks at the file, the inbox and the clock. It is real
+// time, since no outcome depends on it.
+const pollInterval = 200 * time.Millisecond
+
+// A driver's last line in the log is one of these.
+const (
+	Stopped  = "STOPPED"
+	Finished = "FINISHED"
+)
+
+// ErrStopped means that a person stopped the list.
+var ErrStopped = errors.New("stopped; `nightshift todo resume` carries on")
+
+// HaltError is a job's reason why none of the list can go on.
+type HaltError struct{ Job store.Job }
+
+func (e *HaltError) Error() string { return e.Job.Reason }
+
+// driver starts a list's jobs, in order, until none can go on.
+type driver struct {
+	*Flow
+	engine *engine.Engine
+	list   store.List
+	// running gives the phase of each job that is being worked.
+	running  map[store.JobID]string
+	finished chan finished
+	// Nothing starts before pausedUntil, or at all once there is a halt.
+	pausedUntil time.Time
+	halt        error
+}
+
+type finished struct {
+	job store.Job
+	err error
+}
+
+// Drive works the list in this process. It returns when each task has ended or
+// needs a person; a limit that will pass is waited out, unless a person is watching.
+// Tick is called whenever the log may have grown.
+func (f *Flow) Drive(ctx context.Context, e *engine.Engine, id int64, tick func()) error {
+	d := &driver{Flow: f, engine: e, running: map[store.JobID]string{}, finished: make(chan finished)}
+	kept := context.WithoutCancel(ctx)
+	for eager := resumed; ; eager = midRun {
+		if err := d.take(ctx, id); err != nil {
+			return err
+		}
+		err := d.work(ctx, eager, tick)
+		if ctx.Err() != nil {
+			err = ErrStopped
+		}
+		if err := errors.Join(err, d.Leave(kept, id)); err != nil {
+			return errors.Join(err, d.announce(kept, id, Stopped, err.Error()))
+		}
+		// An answer that came just before this process left has started no other.
+		board, err := d.Board(kept, d.list)
+		if err != nil {
+			return err
+		}
+		if next, err := d.next(kept, board); err != nil || len(next) == 0 {
+			return cmp.Or(err, d.announce(kept, id, Finished, board.Tally()))
+		}
+	}
+}
+
+func (d *driver) take(ctx context.Context, id int64) error {
+	return d.Store.InTx(ctx, func(tx *store.Tx) (err error) {
+		d.list, err = tx.EditList(ctx, id, func(l *store.List) error {
+			if l.Driver != d.Self && d.Driven(*l) {
+				return d.busy(*l)
+			}
+			l.Driver = d.Self
+			return nil
+		})
+		return err
+	})
+}
+
+// Leave makes this process no longer the list's driver.
+func (f *Flow) Leave(ctx context.Context, id int64) error {
+	return f.Edit(ctx, id, func(l *store.List) {
+		if l.Driver == f.Self {
+			l.Driver = store.Owner{}
+		}
+	})
+}
+
+// Edit changes a stored list.
+func (f *Flow) Edit(ctx context.Context, id int64, edit func(*store.List)) error {
+	return f.Store.InTx(ctx, func(tx *store.Tx) error {
+		_, err := tx.EditList(ctx, id, func(l *store.List) error { edit(l); return nil })
+		return err
+	})
+}
+
+// Adjust changes a list's options, and takes back a request to stop it.
+func (f *Flow) Adjust(ctx context.Context, list *store.List, adjust func(*Options)) error {
+	if f.Driven(*list) {
+		return f.busy(*list)
+	}
+	options := OptionsOf(*list)
+	adjust(&options)
+	list.Options, list.StopRequested = options.encode(), false
+	return f.Edit(ctx, list.ID, func(l *store.List) { l.Options, l.StopRequested = list.Options, false })
+}
+
+func (d *driver) work(ctx context.Context, eager eagerness, tick func()) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer func() {
+		for stop(); len(d.running) > 0; {
+			delete(d.running, (<-d.finished).job.ID)
+		}
+	}()
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for ; ; eager = midRun {
+		more, err := d.startJobs(ctx, eager)
+		if tick(); err != nil || len(d.running) == 0 && !more {
+			return cmp.Or(err, d.halt)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-poll.C:
+		case result := <-d.finished:
+			delete(d.running, result.job.ID)
+			if err := cmp.Or(result.err, d.heed(ctx, result.job)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// startJobs reports whether there are jobs that only a pause holds back.
+func (d *driver) startJobs(ctx context.Context, eager eagerness) (more bool, err error) {
+	if d.list, err = d.Store.List(ctx, d.list.ID); err != nil {
+		return false, err
+	} else if d.list.StopRequested {
+		return false, ErrStopped
+	}
+	if d.halt != nil || len(d.running) >= OptionsOf(d.list).Parallel {
+		return false, nil
+	}
+	board, err := d.sync(ctx, d.engine, d.list, eager)
+	if err != nil {
+		return false, err
+	}
+	next, err := d.next(ctx, board)
+	if err != nil || d.Clock.Now().Before(d.pausedUntil) {
+		return len(next) > 0, err
+	}
+	for _, entry := range next {
+		job := *entry.Job
+		if entry.unstarted() && board.Unreadable == nil {
+			spec := Args{Format: board.Format, Task: entry.Task, Context: board.Context}.spec(d.list)
+			job.Title, job.Args = spec.Title, spec.Args
+			if err := d.Store.Respecify(ctx, job.ID, spec); err != nil {
+				return false, err
+			}
+		}
+		d.running[job.ID] = entry.Phase
+		go func() {
+			after, err := d.engine.Work(ctx, job)
+			after.ID = job.ID
+			d.finished <- finished{after, err}
+		}()
+	}
+	return false, nil
+}
+
+// next picks the jobs to start: the first that can, and beside them only others of
+// the same phase.
+func (d *driver) next(ctx context.Context, board Board) (next []Entry, err error) {
+	asks, err := d.Store.OpenAsks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var phases []string
+	for _, phase := range d.running {
+		phases = append(phases, phase)
+	}
+	for _, entry := range board.Entries {
+		if !entry.unfinished() || d.engine.Held(*entry.Job) {
+			continue
+		}
+		_, isRunning := d.running[entry.Job.ID]
+		obstacle, _ := board.Obstacle(entry)
+		asking := slices.ContainsFunc(asks, func(ask store.Ask) bool { return ask.JobID == entry.Job.ID })
+		if isRunning || asking && entry.jobIs(store.Waiting) || obstacle != "" && entry.unstarted() {
+			continue
+		}
+		if len(phases) >= OptionsOf(d.list).Parallel || len(phases) > 0 && phases[0] != entry.Phase {
+			break
+		}
+		next, phases = append(next, entry), append(phases, entry.Phase)
+	}
+	return next, nil
+}
+
+// heed looks for what would hold up the other jobs just as it did this one.
+func (d *driver) heed(ctx context.Context, job store.Job) error {
+	switch {
+	case job.State == store.Failed && (job.Cause == string(agent.Refused) || job.Cause == ""):
+		d.halt = &HaltError{job}
+	case job.State != store.Waiting || job.Cause == steps.CauseAsk:
+	case job.WakeAt.IsZero() || job.Cause == string(agent.Auth) || d.Turns.Gates.Mode.Attended:
+		d.halt = &HaltError{job}
+	default:
+		d.pausedUntil = job.WakeAt
+		return d.announce(ctx, d.list.ID, "RATE LIMIT", fmt.Sprintf("%s; waiting until %s", job.Reason, text.When(job.WakeAt, d.Clock.Now())))
+	}
+	return nil
+}
+
+// Tally is such as "3 of 5 tasks done".
+func (b Board) Tally() string {
+	done, all := 0, 0
+	for _, entry := range b.Entries {
+		if entry.Done() {
+			done++
+		}
+		if entry.Done() || !entry.Settled() {
+			all++
+		}
+	}
+	return fmt.Sprintf("%d of %s done", done, text.Plural(all, b.Format.Noun()))
+}

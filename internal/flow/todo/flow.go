@@ -1,0 +1,123 @@
+// Package todo is the flow that works a task list onto a branch, one commit a task.
+//
+// Each task is a job. A list's driver, the one process that starts its jobs, reads
+// the file again before each, so the person may edit it all along. The file says
+// what is wanted and the database what has been done; a driver that dies is
+// replaced by the next with nothing lost or repeated.
+package todo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"sync"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/engine"
+	"nightshift/internal/steps"
+	"nightshift/internal/store"
+	"nightshift/internal/todolist"
+)
+
+// Kind is the job kind of a task.
+const Kind = "todo"
+
+// CauseIterations is why a task waits when its list has had all its turns.
+const CauseIterations = "iterations"
+
+// Args are one task, as the file had it when its job started.
+type Args struct {
+	Format todolist.Format `json:"format"`
+	Task   todolist.Task   `json:"task"`
+	// Context is the file's notes on the goal and the codebase.
+	Context string `json:"context,omitempty"`
+}
+
+// ArgsOf is what a task's job was asked to do.
+func ArgsOf(job store.Job) (args Args) {
+	_ = json.Unmarshal(job.Args, &args) // spec wrote them
+	return args
+}
+
+func (a Args) spec(list store.List) store.JobSpec {
+	encoded, _ := json.Marshal(a) // strings and numbers always encode
+	title := a.Format.Name(a.Task.Ref)
+	if list.Finding != "" {
+		title = "Fix " + list.Finding + ": " + a.Task.Title
+	}
+	return store.JobSpec{Kind: Kind, Args: encoded, Project: list.Project, Title: title, ListID: list.ID}
+}
+
+// Flow runs the jobs of lists.
+type Flow struct {
+	*steps.Writer
+	// Self is this process.
+	Self store.Owner
+
+	mu    sync.Mutex
+	sites map[int64]*steps.Site
+}
+
+// site opens a project once, so that its policy is the same for all of a list's jobs.
+func (f *Flow) site(ctx context.Context, project store.Project) (*steps.Site, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if site, ok := f.sites[project.ID]; ok {
+		return site, nil
+	}
+	site, err := f.Open(ctx, project)
+	if err != nil {
+		return nil, err
+	}
+	if f.sites == nil {
+		f.sites = map[int64]*steps.Site{}
+	}
+	f.sites[project.ID] = site
+	return site, nil
+}
+
+// Run implements [engine.Flow].
+func (f *Flow) Run(ctx context.Context, job *engine.Job) (engine.Result, error) {
+	t, site, err := f.taskOf(ctx, job.Job)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	assignment, err := t.assignment(site)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	record, err := site.Converge(ctx, job, assignment)
+	// An agent that refuses its flags has failed no task.
+	if fault, ok := errors.AsType[*engine.Fault](err); ok && fault.Cause != string(agent.Refused) {
+		return engine.Result{}, errors.Join(err, t.mark(ctx, job, todolist.MarkFailed))
+	} else if err != nil {
+		return engine.Result{}, err
+	}
+
+	ctx = context.WithoutCancel(ctx) // the commit is on the branch
+	kind, mark := completion(record)
+	if err := t.mark(ctx, job, mark); err != nil {
+		return engine.Result{}, err
+	}
+	_, err = engine.Commit(ctx, job, "completed", func(tx *store.Tx) (struct{}, error) {
+		if _, err := tx.EditList(ctx, t.list.ID, func(l *store.List) error { l.Head = record.Commit; return nil }); err != nil {
+			return struct{}{}, err
+		}
+		return struct{}{}, t.progress(ctx, tx, kind, summary(record))
+	})
+	return engine.Result{Summary: summary(record)}, err
+}
+
+// Cleanup implements [engine.Flow].
+func (f *Flow) Cleanup(id store.JobID) {
+	ctx := context.Background()
+	if job, err := f.Store.Job(ctx, id); err == nil && job.State != store.Done && !job.StartedAt.IsZero() {
+		if t, site, err := f.taskOf(ctx, job); err == nil {
+			// Nobody is left to hear of a failure, and the tree still has the edits.
+			_ = site.Salvage(ctx, id, t.subject(), t.sideBranch())
+		}
+	}
+	f.Release(id.String())
+	os.RemoveAll(f.ConversationDir(id))
+}

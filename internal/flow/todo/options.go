@@ -1,0 +1,72 @@
+package todo
+
+import (
+	"encoding/json"
+	"errors"
+
+	"nightshift/internal/browser"
+	"nightshift/internal/steps"
+	"nightshift/internal/store"
+	"nightshift/internal/todolist"
+)
+
+// Options are how a list is worked. They are stored, so that they outlast a restart.
+type Options struct {
+	Parallel int `json:"parallel"`
+	// MaxIterations caps the turns of all the list's jobs together.
+	MaxIterations   int `json:"max_iterations"`
+	MaxFixes        int `json:"max_fixes"`
+	MaxBrowserFixes int `json:"max_browser_fixes"`
+	// Browser runs the browser test even if the project has no setting for it, and
+	// SkipBrowser leaves it out even if it has.
+	Browser     bool `json:"browser,omitempty"`
+	SkipBrowser bool `json:"skip_browser,omitempty"`
+	// Mend allows a base whose check fails.
+	Mend  bool   `json:"mend,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// Fresh disregards what earlier lists did of the same file.
+	Fresh bool `json:"fresh,omitempty"`
+	// From, To and Category choose tasks by number. Zero is no bound.
+	From     int `json:"from,omitempty"`
+	To       int `json:"to,omitempty"`
+	Category int `json:"category,omitempty"`
+}
+
+// Defaults are the options of a list that nothing has been said about.
+func Defaults(format todolist.Format) Options {
+	options := Options{Parallel: 1, MaxIterations: 250, MaxFixes: 7, MaxBrowserFixes: 3}
+	if format == todolist.Bulletproof {
+		options.MaxIterations = 500
+	}
+	return options
+}
+
+// OptionsOf reads a list's options.
+func OptionsOf(list store.List) (options Options) {
+	_ = json.Unmarshal(list.Options, &options) // encode wrote them
+	return options
+}
+
+func (o Options) encode() json.RawMessage {
+	encoded, _ := json.Marshal(o) // strings and numbers always encode
+	return encoded
+}
+
+func (o Options) selects(task todolist.Task) bool {
+	return task.Number >= o.From && (o.To == 0 || task.Number <= o.To) && (o.Category == 0 || task.Category == o.Category)
+}
+
+// devServer is the command for the browser test, or "" if there is to be none.
+func (o Options) devServer(site *steps.Site) (string, error) {
+	server := site.Repo.Browser.Command
+	switch {
+	case o.SkipBrowser:
+		return "", nil
+	case server != "" || !o.Browser:
+		return server, nil
+	}
+	if server = browser.DetectServer(site.Project.Path); server == "" {
+		return "", errors.New("--browser needs a dev server, and none was found; set [browser] command in .nightshift/nightshift.toml")
+	}
+	return server, nil
+}
