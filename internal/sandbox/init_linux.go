@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"os/signal"
 	"runtime"
@@ -107,29 +108,34 @@ func passOut(endpoint string) error {
 			return fmt.Errorf("%s cannot be reached from the sandbox: give that server a port above 1023", endpoint)
 		case errors.Is(err, syscall.EADDRINUSE): // by another name for the same endpoint
 		case err != nil && (ip == host || ip == hosts[0]): // localhost can do without IPv6
-			return err
+			return fmt.Errorf("listen on %s in the sandbox: %w", endpoint, err)
 		}
 	}
 	return nil
 }
 
+// passListener makes bare system calls: package net would first probe the new
+// namespace with four more sockets, on every start.
 func passListener(address, endpoint string) error {
-	local, err := net.ResolveTCPAddr("tcp", address)
+	local, err := netip.ParseAddrPort(address)
 	if err != nil {
 		return err
 	}
-	listener, err := net.ListenTCP("tcp", local)
+	var name unix.Sockaddr = &unix.SockaddrInet6{Addr: local.Addr().As16(), Port: int(local.Port())}
+	family := unix.AF_INET6
+	if local.Addr().Is4() {
+		family, name = unix.AF_INET, &unix.SockaddrInet4{Addr: local.Addr().As4(), Port: int(local.Port())}
+	}
+	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	raw, err := listener.SyscallConn()
-	if err != nil {
+	defer unix.Close(fd)
+	if err := unix.Bind(fd, name); err != nil {
 		return err
 	}
-	var sendErr error
-	err = raw.Control(func(fd uintptr) {
-		sendErr = unix.Sendmsg(controlFD, []byte(endpoint), unix.UnixRights(int(fd)), nil, 0)
-	})
-	return errors.Join(err, sendErr)
+	if err := unix.Listen(fd, unix.SOMAXCONN); err != nil {
+		return err
+	}
+	return unix.Sendmsg(controlFD, []byte(endpoint), unix.UnixRights(fd), nil, 0)
 }
