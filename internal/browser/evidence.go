@@ -38,7 +38,7 @@ func (e evidence) keep(found report) (Result, error) {
 		Passed: len(problems) == 0, Steps: found.Steps, Assertions: found.Assertions,
 		Problems: problems, ConsoleErrors: e.sentences(found.ConsoleErrors),
 	}
-	if extra := len(problems) - maxProblems; extra > 0 { // The last may be the sandbox's advice.
+	if len(problems) > maxProblems { // The last may be the sandbox's advice.
 		result.Problems = append(problems[:maxProblems-1:maxProblems-1], problems[len(problems)-1])
 	}
 	if found.BlameServer {
