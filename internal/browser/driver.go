@@ -37,7 +37,7 @@ func beDriver() error {
 func (o orders) drive(ctx context.Context) (report, error) {
 	browser, err := launch(ctx, o.Binary, o.SearchPath)
 	if err != nil {
-		return report{Broken: err.Error()}, nil //nolint:nilerr // Run words it, with the cure.
+		return report{Broken: err.Error()}, nil
 	}
 	defer browser.close()
 	// Started second, the server cannot be why the browser did not start.
@@ -62,12 +62,10 @@ func (o orders) visit(ctx context.Context, browser *chromium, origin string) rep
 		return report{Broken: err.Error()}
 	}
 	found := report{Screenshots: map[view][]byte{}}
-	views := []view{light, dark}
 	if failed, err := o.walk(p, &found); err != nil {
 		found.Problems = append(found.Problems, fmt.Sprintf("%s failed: %v.%s", failed, err, p.describe()))
-		views = []view{failure, light, dark}
 	}
-	for _, v := range views {
+	for _, v := range []view{light, dark} {
 		image, err := p.screenshot(v)
 		if err != nil {
 			if len(found.Problems) == 0 {
@@ -78,6 +76,9 @@ func (o orders) visit(ctx context.Context, browser *chromium, origin string) rep
 		found.Screenshots[v] = image
 	}
 	p.watcher.addTo(&found)
+	if image, taken := found.Screenshots[light]; taken && len(found.Problems) > 0 { // The steps stopped right there.
+		found.Screenshots[failure] = image
+	}
 	return found
 }
 

@@ -3,6 +3,7 @@ package browser
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"nightshift/internal/redact"
@@ -39,7 +40,7 @@ func (e evidence) keep(found report) (Result, error) {
 		Problems: problems, ConsoleErrors: e.sentences(found.ConsoleErrors),
 	}
 	if len(problems) > maxProblems { // The last may be the sandbox's advice.
-		result.Problems = append(problems[:maxProblems-1:maxProblems-1], problems[len(problems)-1])
+		result.Problems = slices.Concat(problems[:maxProblems-1], problems[len(problems)-1:])
 	}
 	if found.BlameServer {
 		result.Problems = append(result.Problems, lastWords(output))
@@ -77,9 +78,13 @@ func (e evidence) sentences(raw []string) (clean []string) {
 	return clean
 }
 
+// lastWords leaves out the frames of Node's stack traces, which would crowd out the message above them.
 func lastWords(output string) string {
 	const lead = "The dev server's last output: "
-	runes := []rune(text.Line(output, 0))
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, " ") && strings.HasPrefix(strings.TrimSpace(line), "at ")
+	})
+	runes := []rune(text.Line(strings.Join(lines, " "), 0))
 	if len(runes) == 0 {
 		return "The dev server printed nothing."
 	}

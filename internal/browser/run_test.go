@@ -58,7 +58,8 @@ func (p played) log(t *testing.T) string {
 
 func TestAWorkingPagePasses(t *testing.T) {
 	t.Parallel()
-	play := newPlay(t, map[string]string{"index.html": `<!doctype html>
+	play := newPlay(t, map[string]string{
+		"index.html": `<!doctype html>
 		<style>html { background: #fff; transition: background .3s } @media (prefers-color-scheme: dark) { html { background: #000 } }</style>
 		<link rel=stylesheet href=https://fonts.test/a.css><link rel=icon href=/favicon.svg><img src=http://cdn.test/a.png>
 		<link rel=stylesheet href=http://cdn.test/a.css><script src=http://cdn.test/a.js></script><script type=module src=http://cdn.test/b.js></script>

@@ -58,13 +58,13 @@ func (s Step) isAssertion() bool { return strings.HasPrefix(s.Action, "expect_")
 
 // describe does not escape, since an escaped secret could slip past redaction.
 func (s Step) describe() string {
-	words := s.Action
+	words := []string{s.Action}
 	for _, field := range []string{s.Target, s.Value} {
 		if field != "" {
-			words += ` "` + field + `"`
+			words = append(words, `"`+field+`"`)
 		}
 	}
-	return words
+	return strings.Join(words, " ")
 }
 
 // faultsOf says what is wrong with the steps, before anything is started.
