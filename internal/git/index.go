@@ -40,9 +40,9 @@ type Stat struct {
 
 // ParseIndex reads an index without conflicts, of a repository whose ids have
 // idSize bytes. The checksum is left for git to check.
-func ParseIndex(data []byte, idSize int) (*Index, error) {
+func ParseIndex(data string, idSize int) (*Index, error) {
 	const header = 12
-	if len(data) < header+idSize || string(data[:7]) != "DIRC\x00\x00\x00" || data[7] != 2 && data[7] != 3 {
+	if len(data) < header+idSize || data[:7] != "DIRC\x00\x00\x00" || data[7] != 2 && data[7] != 3 {
 		return nil, ErrBadIndex
 	}
 	count := int(word(data, 2))
@@ -50,21 +50,20 @@ func ParseIndex(data []byte, idSize int) (*Index, error) {
 	if count < 0 || count > len(data)/entryStart {
 		return nil, ErrBadIndex
 	}
-	text := string(data) // one copy, which all paths share
 	index := &Index{Entries: make([]IndexEntry, count)}
 	for i := range index.Entries {
-		size := index.Entries[i].parse(data, text, idSize)
+		size := index.Entries[i].parse(data, idSize)
 		if size == 0 || size > len(data) {
 			return nil, ErrBadIndex
 		}
-		data, text = data[size:], text[size:]
+		data = data[size:]
 	}
 	for len(data) >= 8 && int64(word(data, 1)) <= int64(len(data)-8) {
 		end := 8 + int(word(data, 1))
-		if text[:4] == "TREE" {
-			index.Tree = topTree(text[8:end], idSize)
+		if data[:4] == "TREE" {
+			index.Tree = topTree(data[8:end], idSize)
 		}
-		data, text = data[end:], text[end:]
+		data = data[end:]
 	}
 	return index, nil
 }
@@ -72,9 +71,9 @@ func ParseIndex(data []byte, idSize int) (*Index, error) {
 // entryStart is the size of the ten words that come before an entry's id.
 const entryStart = 40
 
-// parse reads the entry at the start of data, which text repeats. It returns the
-// entry's size, or 0 if it is cut short.
-func (e *IndexEntry) parse(data []byte, text string, idSize int) int {
+// parse reads the entry at the start of data. It returns the entry's size,
+// or 0 if it is cut short.
+func (e *IndexEntry) parse(data string, idSize int) int {
 	const extended, skipWorktree = 0x40, 0x40 // in the first byte of their flags
 	name := entryStart + idSize + 2
 	if len(data) < name+2 {
@@ -84,11 +83,11 @@ func (e *IndexEntry) parse(data []byte, text string, idSize int) int {
 		e.Skipped = data[name]&skipWorktree != 0
 		name += 2
 	}
-	length := strings.IndexByte(text[name:], 0)
+	length := strings.IndexByte(data[name:], 0)
 	if length <= 0 {
 		return 0
 	}
-	e.Path, e.id, e.Mode = text[name:name+length], text[entryStart:entryStart+idSize], word(data, 6)
+	e.Path, e.id, e.Mode = data[name:name+length], data[entryStart:entryStart+idSize], word(data, 6)
 	e.Stat = Stat{
 		Changed:  int64(word(data, 0))*1e9 + int64(word(data, 1)),
 		Modified: int64(word(data, 2))*1e9 + int64(word(data, 3)),
@@ -107,4 +106,4 @@ func topTree(extension string, idSize int) string {
 	return hex.EncodeToString([]byte(rest[:idSize]))
 }
 
-func word(data []byte, n int) uint32 { return binary.BigEndian.Uint32(data[4*n:]) }
+func word(data string, n int) uint32 { return binary.BigEndian.Uint32([]byte(data[4*n : 4*n+4])) }

@@ -27,7 +27,7 @@ func TestParseIndexAgreesWithGit(t *testing.T) {
 		tree := gittest.Git(t, dir, "write-tree")
 		parse := func() (*Index, error) {
 			data, _ := os.ReadFile(dir + "/.git/index")
-			return ParseIndex(data, idSize)
+			return ParseIndex(string(data), idSize)
 		}
 		index, err := parse()
 		if err != nil {
@@ -58,7 +58,7 @@ func FuzzParseIndex(f *testing.F) {
 	data, _ := os.ReadFile(gittest.Init(f, map[string]string{"a": "", "b/c": ""}) + "/.git/index")
 	f.Add(data)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if index, err := ParseIndex(data, 20); err == nil && index.Tree != "" && !IsID(index.Tree) {
+		if index, err := ParseIndex(string(data), 20); err == nil && index.Tree != "" && !IsID(index.Tree) {
 			t.Errorf("got the tree %q", index.Tree)
 		}
 	})

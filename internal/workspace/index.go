@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -25,16 +26,25 @@ type index struct {
 
 // readIndex returns an empty index along with any error.
 func (m *Mirror) readIndex(file string) (*index, error) {
-	info, statErr := os.Stat(file)
-	data, readErr := os.ReadFile(file)
-	if err := errors.Join(statErr, readErr); err != nil {
+	source, err := os.Open(file)
+	if err != nil {
+		return &index{}, err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return &index{}, err
+	}
+	var data strings.Builder // which all the paths will share
+	data.Grow(int(info.Size()))
+	if _, err := io.Copy(&data, source); err != nil {
 		return &index{}, err
 	}
 	idSize := sha1.Size
 	if m.user.format == "sha256" {
 		idSize = sha256.Size
 	}
-	parsed, err := git.ParseIndex(data, idSize)
+	parsed, err := git.ParseIndex(data.String(), idSize)
 	if err != nil {
 		return &index{}, fmt.Errorf("%s: %w", file, err)
 	}

@@ -77,7 +77,7 @@ func (s *scanner) walk(ctx context.Context, prefix string, entries []git.IndexEn
 	stamp := stampOf(prefix, dir.stat, entries)
 	var unknown map[string]bool // stays nil for a folder that need not be listed
 	if !s.tidy.has(stamp) {
-		if unknown, err = dir.list(); err != nil {
+		if unknown, err = list(s.root + "/" + prefix); err != nil {
 			return err
 		}
 	}
@@ -103,6 +103,15 @@ func (s *scanner) walk(ctx context.Context, prefix string, entries []git.IndexEn
 		}
 	}
 	return s.noteUnknown(ctx, dir, prefix, unknown, spared, stamp)
+}
+
+func list(dir string) (map[string]bool, error) {
+	children, err := names(dir)
+	set := make(map[string]bool, len(children))
+	for _, name := range children {
+		set[name] = true
+	}
+	return set, err
 }
 
 // enter walks a folder, on another processor if one is free.

@@ -11,10 +11,9 @@ import (
 // folder cannot be opened here, where Store.Open has already refused.
 type folder struct{ stat git.Stat }
 
-func openFolder(string) (folder, error)       { return folder{}, errors.ErrUnsupported }
-func (folder) close()                         {}
-func (folder) list() (map[string]bool, error) { return nil, errors.ErrUnsupported }
-func (folder) child(string) (status, error)   { return status{}, errors.ErrUnsupported }
+func openFolder(string) (folder, error)     { return folder{}, errors.ErrUnsupported }
+func (folder) close()                       {}
+func (folder) child(string) (status, error) { return status{}, errors.ErrUnsupported }
 
 func (lock) try() (bool, error) { return false, errors.ErrUnsupported }
 func (lock) release()           {}

@@ -15,40 +15,35 @@ import (
 // folder is an open folder. Asking it about a child spares the kernel the walk from
 // the root, which is most of the cost.
 type folder struct {
-	file *os.File
+	path string
 	fd   int
 	stat git.Stat
 }
 
-// openFolder first makes sure that the owner can read and change the folder.
+// openFolder also makes sure that the owner can read and change the folder.
 func openFolder(path string) (folder, error) {
-	var st unix.Stat_t
-	err := unix.Lstat(path, &st)
-	if err == nil && st.Mode&0o700 != 0o700 {
-		err = ownFolder(path)
+	const flags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
+	fd, err := unix.Open(path, flags, 0)
+	for errors.Is(err, unix.EINTR) {
+		fd, err = unix.Open(path, flags, 0)
 	}
-	fd := -1
-	if err == nil {
-		fd, err = unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.EACCES) && ownFolder(path) == nil {
+		fd, err = unix.Open(path, flags, 0)
 	}
-	if errors.Is(err, unix.EINTR) {
-		return openFolder(path)
-	} else if err != nil {
+	if err != nil {
 		return folder{}, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	return folder{file: os.NewFile(uintptr(fd), path), fd: fd, stat: statOf(&st)}, nil
-}
-
-func (f folder) close() { f.file.Close() }
-
-func (f folder) list() (map[string]bool, error) {
-	names, err := f.file.Readdirnames(0)
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
+	var st unix.Stat_t
+	if err = os.NewSyscallError("fstat", unix.Fstat(fd, &st)); err == nil && st.Mode&0o700 != 0o700 {
+		err = ownFolder(path)
 	}
-	return set, err
+	if err != nil {
+		return folder{}, errors.Join(err, unix.Close(fd))
+	}
+	return folder{path: path, fd: fd, stat: statOf(&st)}, nil
 }
+
+func (f folder) close() { unix.Close(f.fd) }
 
 // child returns an irregular status for a name that is not there.
 func (f folder) child(name string) (status, error) {
@@ -65,7 +60,7 @@ func (f folder) child(name string) (status, error) {
 	case errors.Is(err, unix.EINTR):
 		return f.child(name)
 	case ignoreMissing(err) != nil:
-		return now, &fs.PathError{Op: "lstat", Path: f.file.Name() + name, Err: err}
+		return now, &fs.PathError{Op: "lstat", Path: f.path + name, Err: err}
 	}
 	return now, nil
 }
