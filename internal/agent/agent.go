@@ -8,7 +8,10 @@
 // Failures are a [*Failure], classified from protocol fields and never from the
 // model's words.
 //
-// [Await] runs an unattended turn, and [Follow] watches someone else's. An
+// A [Confined] process runs inside nightshift's sandbox with the CLI's own off,
+// and with a config folder that holds only the conversation and the live login.
+//
+// [Await] runs an unattended turn, and [Read] watches someone else's. An
 // adapter builds on [CLI] and [Stream], and adds only its protocol.
 package agent
 

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -22,8 +23,11 @@ type Limits struct {
 // Whatever goes wrong with the agent is the result's Failure, along with the
 // usage known so far. The error is only for ctx and for nightshift's own I/O.
 // The conversation stays open, and after a failure the agent may still be at
-// work: the caller closes it.
-func Await(ctx context.Context, clock clockwork.Clock, c Conversation, limits Limits, observe func(Event)) (Result, error) {
+// work: the caller closes it. A failure's message names the hosts that the
+// sandbox refused during the turn.
+func Await(ctx context.Context, clock clockwork.Clock, c Conversation, limits Limits, observe func(Event)) (result Result, _ error) {
+	var refused []string
+	defer func() { result.Failure = withRefusals(result.Failure, refused) }()
 	// Ending turn with a failure as its cause still lets Next drain what an
 	// adopted process had written, so a result that is already there wins.
 	turn, end := context.WithCancelCause(ctx)
@@ -40,6 +44,9 @@ func Await(ctx context.Context, clock clockwork.Clock, c Conversation, limits Li
 			return conclude(ctx, turn, err, usage)
 		}
 		dog.feed()
+		if quota, ok := event.(Quota); ok {
+			quota.assumeResets(clock.Now())
+		}
 		if observe != nil {
 			observe(event)
 		}
@@ -51,6 +58,7 @@ func Await(ctx context.Context, clock clockwork.Clock, c Conversation, limits Li
 				usage = event.Usage
 			}
 		case Notice:
+			refused = append(refused, event.Refused...)
 			if event.Futile != nil {
 				end(event.Futile)
 			}
@@ -61,6 +69,17 @@ func Await(ctx context.Context, clock clockwork.Clock, c Conversation, limits Li
 		}
 	}
 	return Result{Usage: usage}, ctx.Err()
+}
+
+// assumeResets gives an end to the windows that were reported without one, so
+// that their use counts. A week's is looked at again after a day.
+func (q Quota) assumeResets(now time.Time) {
+	const day = 24 * time.Hour
+	for i, window := range q.Windows {
+		if window.ResetsAt.IsZero() {
+			q.Windows[i].ResetsAt = now.Add(min(cmp.Or(window.Length, day), day))
+		}
+	}
 }
 
 // deny leaves it to Next to report a turn or a process that has ended.

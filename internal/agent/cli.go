@@ -89,17 +89,22 @@ func (c CLI) Query(ctx context.Context, env Env, args ...string) (Answer, error)
 	if err != nil {
 		return Answer{}, err
 	}
+	return c.run(ctx, "`"+path+" "+strings.Join(args, " ")+"`", path, "/", env, args)
+}
+
+// run waits a short while for a program, which messages call what.
+func (c CLI) run(ctx context.Context, what, path, dir string, env Env, args []string) (Answer, error) {
 	limited, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(limited, path, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", env.list(path), &stdout, &stderr, time.Second
-	err = cmd.Run()
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env.list(path), &stdout, &stderr, time.Second
+	err := cmd.Run()
 	switch {
 	case ctx.Err() != nil:
 		return Answer{}, ctx.Err()
 	case limited.Err() != nil:
-		return Answer{}, Fail(c.Name, Stalled, "`%s %s` gave no answer in %v", path, strings.Join(args, " "), queryTimeout)
+		return Answer{}, Fail(c.Name, Stalled, "%s gave no answer in %v", what, queryTimeout)
 	case cmd.ProcessState == nil:
 		return Answer{}, Fail(c.Name, Crashed, "%v", err)
 	}

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,6 +48,13 @@ func (e Env) Allowed(patterns ...string) Env {
 	return e.matching(slices.Concat(basics, routes, patterns))
 }
 
+// Private names the variables that are the CLI's alone. The commands that a model
+// runs have no use for them, and some are credentials.
+func (e Env) Private() []string {
+	common := e.Allowed()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e)), func(name string) bool { return common[name] != "" })
+}
+
 // Folder is the directory that the variable names, or else the given one in the
 // person's home. It is empty if neither is known.
 func (e Env) Folder(variable, inHome string) string {
@@ -77,11 +83,7 @@ func Carried(environ []string) []string {
 func (e Env) matching(patterns []string) Env {
 	kept := Env{}
 	for name, value := range e {
-		fits := func(pattern string) bool {
-			ok, _ := path.Match(pattern, name)
-			return ok
-		}
-		if slices.ContainsFunc(patterns, fits) {
+		if fitsAny(patterns, name) {
 			kept[name] = value
 		}
 	}

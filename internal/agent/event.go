@@ -59,6 +59,8 @@ type Notice struct {
 	// Futile is set when the CLI goes on retrying what cannot succeed, and is
 	// the failure that the turn will end in.
 	Futile *Failure
+	// Refused lists the hosts that the sandbox kept the agent from, if that is the news.
+	Refused []string
 }
 
 // Quota is the subscription's use, as far as the agent reports it.
@@ -68,7 +70,8 @@ type Quota struct{ Windows []QuotaWindow }
 type QuotaWindow struct {
 	Length      time.Duration
 	UsedPercent float64
-	ResetsAt    time.Time
+	// ResetsAt is zero if the agent did not say. [Await] then assumes a time.
+	ResetsAt time.Time
 }
 
 // Result ends a turn.

@@ -13,8 +13,8 @@ const (
 	Unavailable      FailureKind = "unavailable"  // overloaded, throttled or unreachable
 	Stalled          FailureKind = "stalled"      // silent for too long
 	TimedOut         FailureKind = "timeout"      // the turn's deadline passed
-	Crashed          FailureKind = "crashed"      // the process ended without a result
-	Refused          FailureKind = "refused"      // it rejected a flag, or cannot be held read-only
+	Crashed          FailureKind = "crashed"      // the process ended without a result, or is of no more use
+	Refused          FailureKind = "refused"      // it rejected a flag, or cannot be held to its access
 	Interrupted      FailureKind = "interrupted"  // by [Conversation.Interrupt]
 	ContextFull      FailureKind = "context_full" // the prompt is too long for the model
 	LostConversation FailureKind = "lost_conversation"

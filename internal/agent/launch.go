@@ -14,18 +14,24 @@ import (
 )
 
 // Start launches the CLI. Each decoder that newDecoder makes must give the same
-// events for the same transcript.
+// events for the same transcript. [Confined] options come from [CLI.Confine].
 func (c CLI) Start(opts Options, args []string, env Env, newDecoder func() Decoder) (*Stream, error) {
 	path, err := c.Locate()
 	if err != nil {
 		return nil, err
 	}
 	spec := proc.Spec{Path: path, Args: args, Dir: opts.Dir, Env: env.list(path), Lifetime: opts.Lifetime}
+	if opts.Access == Confined {
+		// Refusals are noted where the agent cannot write.
+		if spec, err = opts.Confinement.Box.Wrap(spec, opts.ProcessDir); err != nil {
+			return nil, Fail(c.Name, Refused, "it cannot be confined: %v", err)
+		}
+	}
 	process, err := proc.Start(opts.ProcessDir, spec)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.newStream(process, newDecoder)
+	s, err := c.newStream(process, opts, newDecoder)
 	if err != nil {
 		return nil, errors.Join(err, process.Stop(stopGrace))
 	}
@@ -56,7 +62,7 @@ func (c CLI) Attach(ctx context.Context, opts Options, from Checkpoint, newDecod
 		// A power cut can take the end of a transcript, and the process with it.
 		return nil, Fail(c.Name, Crashed, "the transcript ends before the place where reading stopped")
 	}
-	s, err := c.newStream(process, newDecoder)
+	s, err := c.newStream(process, opts, newDecoder)
 	if err != nil {
 		return nil, err
 	}

@@ -29,29 +29,49 @@ type Stream struct {
 	transcript *transcript
 	backlog    int64    // where the transcript ended when it was adopted
 	end        *Failure // why no more events will come
+	refusals   refusals
 
 	mu sync.Mutex
 	at position
 }
 
-func (c CLI) newStream(process *proc.Process, newDecoder func() Decoder) (*Stream, error) {
-	t, err := openTranscript(process, newDecoder())
-	if err != nil {
-		return nil, err
+func (c CLI) newStream(process *proc.Process, opts Options, newDecoder func() Decoder) (*Stream, error) {
+	s, decoder := &Stream{cli: c, process: process, newDecoder: newDecoder}, newDecoder()
+	if opts.Access == Confined {
+		s.refusals.dir, decoder = opts.ProcessDir, &renewable{Decoder: decoder, name: c.Name}
 	}
-	return &Stream{cli: c, process: process, newDecoder: newDecoder, transcript: t}, nil
+	var err error
+	s.transcript, err = openTranscript(process, decoder)
+	return s, err
 }
 
 // Next implements [Conversation.Next]. A [Refused] result is the last event: an
 // agent that is not held to its limits is stopped at once.
 func (s *Stream) Next(ctx context.Context) (Event, error) {
+	if s.end == nil && s.refusals.dir != "" {
+		// A refusal is noted before what comes of it, so it is told first.
+		_ = s.transcript.fill(s.reading(ctx)) // next meets the same error
+		if notice, ok := s.refusals.news(); ok {
+			return notice, nil
+		}
+	}
+	return s.next(ctx)
+}
+
+// reading is ctx, but for what was already written at [CLI.Attach].
+func (s *Stream) reading(ctx context.Context) context.Context {
+	if s.transcript.at.offset < s.backlog {
+		return context.WithoutCancel(ctx)
+	}
+	return ctx
+}
+
+// next takes an event from the transcript.
+func (s *Stream) next(ctx context.Context) (Event, error) {
 	if s.end != nil {
 		return nil, s.end
 	}
-	if s.transcript.at.offset < s.backlog {
-		ctx = context.WithoutCancel(ctx)
-	}
-	event, err := s.transcript.next(ctx)
+	event, err := s.transcript.next(s.reading(ctx))
 	switch {
 	case err != nil && s.detached.Load():
 		return nil, proc.ErrDetached
@@ -77,7 +97,7 @@ func (s *Stream) seek(ctx context.Context, target position) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if _, err := s.Next(ctx); err != nil {
+		if _, err := s.next(ctx); err != nil {
 			return err
 		}
 	}

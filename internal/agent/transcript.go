@@ -36,12 +36,8 @@ func openTranscript(process *proc.Process, decoder Decoder) (*transcript, error)
 
 // next returns [io.EOF] once the process is gone and everything is read.
 func (t *transcript) next(ctx context.Context) (Event, error) {
-	if len(t.queue) == 0 {
-		line, err := t.lines.Next(ctx)
-		if err != nil {
-			return nil, err
-		}
-		t.queue, t.lineEnd = t.decode(line), line.End
+	if err := t.fill(ctx); err != nil {
+		return nil, err
 	}
 	event := t.queue[0]
 	t.queue = t.queue[1:]
@@ -50,6 +46,18 @@ func (t *transcript) next(ctx context.Context) (Event, error) {
 		t.at = position{offset: t.lineEnd}
 	}
 	return event, nil
+}
+
+// fill waits until there is an event to take.
+func (t *transcript) fill(ctx context.Context) error {
+	if len(t.queue) > 0 {
+		return nil
+	}
+	line, err := t.lines.Next(ctx)
+	if err == nil {
+		t.queue, t.lineEnd = t.decode(line), line.End
+	}
+	return err
 }
 
 // decode gives at least one event, since any line is a sign of life.

@@ -9,12 +9,14 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"nightshift/internal/agent"
+	"nightshift/internal/sandbox"
 	"nightshift/internal/testkit/realagent"
+	"nightshift/internal/testkit/sandboxtest"
 	"nightshift/internal/testkit/scriptedmodel"
 )
 
-// BenchmarkTurn compares a read-only turn, from Start to Close, with the CLI run
-// by hand with bareArgs. They take turns, so that both meet the same load.
+// BenchmarkTurn compares a read-only and a confined turn, from Start to Close, with
+// the CLI run by hand with bareArgs. They take turns, so that both meet the same load.
 func BenchmarkTurn(b *testing.B, subject Subject, bareArgs ...string) {
 	b.Helper()
 	model := scriptedmodel.Start(b, scriptedmodel.Script{{Steps: []step{{Text: "Hello."}}}})
@@ -25,6 +27,7 @@ func BenchmarkTurn(b *testing.B, subject Subject, bareArgs ...string) {
 		b.Fatal(err)
 	}
 	dir := b.TempDir()
+	box := sandboxtest.With(b, sandbox.Options{Environ: person.Environ}).Box(sandbox.Policy{Dir: dir, Writable: []string{dir}})
 	ways := []struct {
 		name  string
 		run   func() error
@@ -36,7 +39,11 @@ func BenchmarkTurn(b *testing.B, subject Subject, bareArgs ...string) {
 			cmd.Dir, cmd.Env = dir, person.Environ
 			return cmd.Run()
 		}},
-		{name: "adapter", run: func() error {
+		{name: "confined", run: func() error {
+			within := &agent.Confinement{Box: box, StateDir: b.TempDir()}
+			return oneTurn(b, a, agent.Options{Access: agent.Confined, Confinement: within, ProcessDir: b.TempDir(), Lifetime: patience})
+		}},
+		{name: "read-only", run: func() error {
 			return oneTurn(b, a, agent.Options{Dir: dir, ProcessDir: b.TempDir(), Lifetime: patience})
 		}},
 	}
@@ -52,7 +59,9 @@ func BenchmarkTurn(b *testing.B, subject Subject, bareArgs ...string) {
 		}
 	}
 	round() // a CLI's first run sets its folder up
-	ways[0].spent, ways[1].spent = 0, 0
+	for i := range ways {
+		ways[i].spent = 0
+	}
 	for b.Loop() {
 		round()
 	}

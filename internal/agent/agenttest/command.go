@@ -22,11 +22,16 @@ func (w *World) beginCommand() (agent.Conversation, command) {
 	w.Helper()
 	life, gate := filepath.Join(w.markers, "life"), filepath.Join(w.markers, "gate")
 	w.Must(exec.CommandContext(w.ctx, "mkfifo", life, gate).Run())
-	w.Say(w.subject.Guarded(fmt.Sprintf("cat '%s' >'%s'", gate, life)), step{Text: "Finished."})
-	w.Options.Access = agent.Supervised
+	run := step{Shell: fmt.Sprintf("cat '%s' >'%s'", gate, life)}
+	if w.Options.Access != agent.Confined {
+		w.Options.Access, run = agent.Supervised, w.subject.Guarded(run.Shell)
+	}
+	w.Say(run, step{Text: "Finished."})
 
 	c := w.begin("run it")
-	w.Must(c.Decide(w.ctx, next[agent.PermissionRequest](w, c).ID, agent.Decision{Allow: true}))
+	if w.Options.Access == agent.Supervised {
+		w.Must(c.Decide(w.ctx, next[agent.PermissionRequest](w, c).ID, agent.Decision{Allow: true}))
+	}
 	cmd := command{w: w, gate: gate}
 	w.within("the command's start", func() (err error) {
 		cmd.life, err = os.Open(life)

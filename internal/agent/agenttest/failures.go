@@ -30,6 +30,21 @@ func quota(w *World) {
 	w.Equal("messages", len(All[agent.Text](w.events)), 0)
 }
 
+// quotaWithoutResets lets a CLI leave such windows out, as Claude Code does.
+func quotaWithoutResets(w *World) {
+	w.Say(step{Text: "Fine.", Quota: &scriptedmodel.Quota{FiveHourPercent: 90, WeekPercent: 80}})
+	clock := clockwork.NewFakeClock()
+	result, err := agent.Await(w.ctx, clock, w.begin("hello"), agent.Limits{}, w.observe)
+	w.Must(err)
+	w.Succeeded(result)
+	for _, quota := range All[agent.Quota](w.events) {
+		w.Equal("windows", quota.Windows, []agent.QuotaWindow{
+			{Length: 5 * time.Hour, UsedPercent: 90, ResetsAt: clock.Now().Add(5 * time.Hour)},
+			{Length: 7 * 24 * time.Hour, UsedPercent: 80, ResetsAt: clock.Now().Add(24 * time.Hour)},
+		})
+	}
+}
+
 func failures(w *World) {
 	for fault, kind := range map[scriptedmodel.Fault]agent.FailureKind{
 		scriptedmodel.Unauthorized:  agent.Auth,

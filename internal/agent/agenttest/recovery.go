@@ -17,8 +17,8 @@ func resume(w *World) {
 	w.Succeeded(w.Ask("first"))
 	id := seen[agent.Began](w).ConversationID
 
-	w.events, w.Options.Resume, w.Options.ProcessDir = nil, id, filepath.Join(w.TempDir(), "process")
-	w.anotherTurn(w.hold(w.Agent().Start(w.ctx, w.Options)))
+	w.events, w.Options.Resume = nil, id
+	w.anotherTurn(w.hold(w.start()))
 	w.Equal("conversation", seen[agent.Began](w).ConversationID, id)
 }
 
@@ -117,7 +117,7 @@ func crash(w *World) {
 	}
 	process, err := proc.Adopt(w.Options.ProcessDir)
 	w.Must(err)
-	w.Must(kill(process))
+	w.Must(kill(process.PID))
 
 	result := w.await(w.attach(agent.Checkpoint{}))
 	w.contains("message", w.FailedAs(result, agent.Crashed).Message, w.Agent().Name()+" "+w.Inspect().Version+":")
@@ -125,8 +125,8 @@ func crash(w *World) {
 }
 
 // kill gives the process no chance to say anything.
-func kill(process *proc.Process) error {
-	handle, err := os.FindProcess(process.PID)
+func kill(pid int) error {
+	handle, err := os.FindProcess(pid)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@
 package agenttest
 
 import (
+	"net/http"
 	"testing"
 
 	"nightshift/internal/agent"
@@ -25,12 +26,20 @@ type Subject struct {
 	// ReadOnlyBudget is the most bytes that a read-only request with a short
 	// prompt may have.
 	ReadOnlyBudget int
+	// ConfinedBudget is the same for a confined one.
+	ConfinedBudget int
+	// Settings are the files that a turn would plant in the CLI's config folder
+	// to run the shell command, or to have the model told the text.
+	Settings func(command, text string) map[string]string
+	// Subscribe logs the person in with the given tokens, which the service
+	// refreshes. It returns the name of the login's file in the person's home.
+	Subscribe func(w *World, service http.Handler, access, refresh string) string
 }
 
 // Run runs the suite.
 func Run(t *testing.T, subject Subject) {
 	t.Helper()
-	for name, test := range map[string]func(*World){
+	runAll(t, subject, map[string]func(*World){
 		"answer":                     answer,
 		"tool use":                   toolUse,
 		"structured output":          structuredOutput,
@@ -50,6 +59,7 @@ func Run(t *testing.T, subject Subject) {
 		"attach before a handshake":  attachBeforeHandshake,
 		"crash":                      crash,
 		"quota":                      quota,
+		"quota with no reset times":  quotaWithoutResets,
 		"failures":                   failures,
 		"retry, then success":        retryThenSuccess,
 		"stall":                      stall,
@@ -60,7 +70,12 @@ func Run(t *testing.T, subject Subject) {
 		"prompts stay text":          promptsStayText,
 		"secrets stay out":           secretsStayOut,
 		"our use is not theirs":      ourUseIsNotTheirs,
-	} {
+	})
+}
+
+func runAll(t *testing.T, subject Subject, tests map[string]func(*World)) {
+	t.Helper()
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(NewWorld(t, subject))

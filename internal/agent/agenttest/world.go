@@ -33,6 +33,9 @@ type World struct {
 	ctx     context.Context
 	markers string
 	events  []agent.Event // all that have been read
+	// confinement is set in a world whose conversations are confined.
+	confinement func() *agent.Confinement
+	job         int // numbers the state folder
 }
 
 // NewWorld skips the test where the real CLIs cannot run.
@@ -69,8 +72,7 @@ func (w *World) Export(pairs ...string) {
 // Ask holds a conversation of one turn. A failure to start is its result too.
 func (w *World) Ask(prompt string) agent.Result {
 	w.Helper()
-	w.Options.ProcessDir = filepath.Join(w.TempDir(), "process")
-	c, err := w.Agent().Start(w.ctx, w.Options)
+	c, err := w.start()
 	if err == nil {
 		defer func() { w.Must(c.Close()) }()
 		err = c.Send(w.ctx, prompt)
@@ -133,11 +135,18 @@ func (w *World) FailedAs(result agent.Result, kind agent.FailureKind) agent.Fail
 	return *result.Failure
 }
 
+func (w *World) start() (agent.Conversation, error) {
+	w.Options.ProcessDir = filepath.Join(w.TempDir(), "process")
+	if w.confinement != nil {
+		w.Options.Confinement = w.confinement()
+	}
+	return w.Agent().Start(w.ctx, w.Options)
+}
+
 // begin starts a conversation and its first turn.
 func (w *World) begin(prompt string) agent.Conversation {
 	w.Helper()
-	w.Options.ProcessDir = filepath.Join(w.TempDir(), "process")
-	c := w.hold(w.Agent().Start(w.ctx, w.Options))
+	c := w.hold(w.start())
 	w.Must(c.Send(w.ctx, prompt))
 	return c
 }

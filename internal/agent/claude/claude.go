@@ -1,7 +1,7 @@
 // Package claude drives Claude Code through its stream-json protocol, with stdin
 // kept open for further turns.
 //
-// A read-only conversation has three tools that read, and loads no settings
+// An unattended conversation has a short list of tools, and loads no settings
 // files at all. The few settings that choose the person's login, gateway and
 // model are picked out of their settings.json and handed to it separately.
 package claude
@@ -13,16 +13,37 @@ import (
 	"nightshift/internal/agent"
 )
 
-const (
-	name = "claude"
+const name = "claude"
 
-	// readOnlyMode denies whatever would need permission.
-	readOnlyMode = "dontAsk"
-	// readOnlyRequests bounds the model requests of one turn, orphaned or not.
-	readOnlyRequests = "200"
-)
+// rights are what an unattended conversation may do.
+type rights struct {
+	// held completes "it cannot be held".
+	held  string
+	tools []string
+	mode  string
+	// requests bounds the model requests of one turn, orphaned or not.
+	requests string
+}
 
-var readOnlyTools = []string{"Read", "Grep", "Glob"}
+// rightsOf is nil where the person's own settings decide.
+func rightsOf(access agent.Access) *rights {
+	switch access {
+	case agent.Supervised:
+		return nil
+	case agent.Confined:
+		return &rights{"to a write job's tools", []string{"Read", "Edit", "Write", "Bash"}, "bypassPermissions", "500"}
+	default: // this mode denies whatever would need permission
+		return &rights{"read-only", []string{"Read", "Grep", "Glob"}, "dontAsk", "200"}
+	}
+}
+
+// args load nothing but the one file of settings.
+func (r *rights) args(settings string) []string {
+	return []string{
+		"--tools", strings.Join(r.tools, ","), "--permission-mode", r.mode, "--max-turns", r.requests,
+		"--safe-mode", "--strict-mcp-config", "--disable-slash-commands", "--setting-sources=", "--settings", settings,
+	}
+}
 
 // Agent is Claude Code.
 type Agent struct{ cli agent.CLI }
@@ -45,7 +66,7 @@ func (*Agent) NewDecoder() agent.Decoder { return &decoder{} }
 
 // Start implements [agent.Agent]. The protocol has no handshake, so what is
 // wrong with the process shows at the first Send or Next.
-func (a *Agent) Start(_ context.Context, opts agent.Options) (agent.Conversation, error) {
+func (a *Agent) Start(ctx context.Context, opts agent.Options) (agent.Conversation, error) {
 	person, err := loadSetup(a.cli.Settings.Environ)
 	if err != nil {
 		return nil, err
@@ -55,18 +76,22 @@ func (a *Agent) Start(_ context.Context, opts agent.Options) (agent.Conversation
 		"--verbose", "--include-partial-messages",
 	}
 	env := person.environment()
-	if opts.Access == agent.Supervised {
+	switch opts.Access {
+	case agent.Supervised:
 		args = append(args, "--permission-mode", "manual", "--permission-prompt-tool", "stdio")
-	} else {
+	case agent.Confined:
+		if opts, err = a.confine(ctx, opts, &person, env); err != nil {
+			return nil, err
+		}
+	default:
+		args = append(args, "--restricted", "--system-prompt", agent.ReadOnlyInstructions)
+	}
+	if rights := rightsOf(opts.Access); rights != nil {
 		settings, err := person.save(opts.ProcessDir)
 		if err != nil {
 			return nil, err
 		}
-		args = append(args,
-			"--tools", strings.Join(readOnlyTools, ","), "--permission-mode", readOnlyMode,
-			"--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands",
-			"--setting-sources=", "--settings", settings,
-			"--system-prompt", agent.ReadOnlyInstructions, "--max-turns", readOnlyRequests)
+		args = append(args, rights.args(settings)...)
 		env["CLAUDE_CODE_DISABLE_FILE_MENTIONS"] = "1"
 		env["DISABLE_AUTOUPDATER"] = "1"
 	}
@@ -89,5 +114,5 @@ func (a *Agent) Attach(ctx context.Context, opts agent.Options, from agent.Check
 }
 
 func decoders(opts agent.Options) func() agent.Decoder {
-	return func() agent.Decoder { return &decoder{readOnly: opts.Access != agent.Supervised} }
+	return func() agent.Decoder { return &decoder{rights: rightsOf(opts.Access)} }
 }

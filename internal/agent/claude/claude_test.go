@@ -26,6 +26,9 @@ var subject = agenttest.Subject{
 	Trap:           trap,
 	Escapes:        escapes,
 	ReadOnlyBudget: 10_000,
+	ConfinedBudget: 16_000,
+	Settings:       plantable,
+	Subscribe:      subscribe,
 }
 
 // addSettings adds members to the person's settings.json.

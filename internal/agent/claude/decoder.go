@@ -14,9 +14,9 @@ import (
 const structuredOutput = "StructuredOutput"
 
 type decoder struct {
-	readOnly bool // whether to hold the CLI to that
-	dir      string
-	turn     turn
+	rights *rights // what to hold the CLI to, or nil
+	dir    string
+	turn   turn
 }
 
 // turn is what has been seen since the last result.
@@ -68,9 +68,9 @@ func (d *decoder) Decode(data []byte) []agent.Event {
 func (d *decoder) system(l *line) []agent.Event {
 	switch l.Subtype {
 	case "init":
-		if excess := excess(l); d.readOnly && excess != "" {
+		if excess := d.rights.excess(l); excess != "" {
 			return []agent.Event{agent.Result{Failure: agent.Fail(name, agent.Refused,
-				"it cannot be held read-only: it started with %s; check its managed settings", agent.Detail(excess))}}
+				"it cannot be held %s: it started with %s; check its managed settings", d.rights.held, agent.Detail(excess))}}
 		}
 		d.dir, d.turn.running = l.Cwd, true
 		return []agent.Event{agent.Began{ConversationID: l.SessionID, Model: l.Model}}
@@ -87,10 +87,13 @@ func (d *decoder) system(l *line) []agent.Event {
 	return nil
 }
 
-// excess names what an init line shows beyond a read-only conversation's rights.
-func excess(init *line) string {
+// excess names what an init line shows beyond the rights, if there are any.
+func (r *rights) excess(init *line) string {
+	if r == nil {
+		return ""
+	}
 	for _, tool := range init.Tools {
-		if !slices.Contains(readOnlyTools, tool) && tool != structuredOutput {
+		if !slices.Contains(r.tools, tool) && tool != structuredOutput {
 			return "the tool " + tool
 		}
 	}
@@ -99,7 +102,7 @@ func excess(init *line) string {
 		return "tools that it does not name"
 	case len(init.MCPServers) > 0:
 		return "an MCP server"
-	case init.PermissionMode != readOnlyMode:
+	case init.PermissionMode != r.mode:
 		return fmt.Sprintf("the permission mode %q", init.PermissionMode)
 	}
 	return ""

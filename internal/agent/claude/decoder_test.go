@@ -74,7 +74,7 @@ func TestReadOnlyIsCheckedAgainstInit(t *testing.T) {
 		strings.Replace(good, `"dontAsk"`, `"acceptEdits"`, 1):                       agent.Refused,
 		strings.Replace(good, `"tools":`, `"renamed":`, 1):                           agent.Refused,
 	} {
-		if got := agenttest.Outcomes(agenttest.Decode(&decoder{readOnly: true}, []byte(transcript)))[0]; got != want {
+		if got := agenttest.Outcomes(agenttest.Decode(&decoder{rights: rightsOf(agent.ReadOnly)}, []byte(transcript)))[0]; got != want {
 			t.Errorf("got %s, want %s for %.400s", got, want, transcript)
 		}
 	}

@@ -38,7 +38,7 @@ func (t turn) failure(l *line) *agent.Failure {
 		failure.ResetsAt = agent.UnixTime(t.resetsAt)
 		return failure
 	case l.APIError == "no_credential":
-		return agent.Fail(name, agent.Auth, "it is not logged in; %s", loginHint)
+		return notLoggedIn()
 	case l.APIStatus == http.StatusUnauthorized, t.apiError == "authentication_failed":
 		return rejectedLogin(detail)
 	case l.APIError == "connection_failed", t.apiError == "server_error",
@@ -50,6 +50,10 @@ func (t turn) failure(l *line) *agent.Failure {
 
 func interrupted() *agent.Failure {
 	return agent.Fail(name, agent.Interrupted, "the turn was interrupted")
+}
+
+func notLoggedIn() *agent.Failure {
+	return agent.Fail(name, agent.Auth, "it is not logged in; %s", loginHint)
 }
 
 func rejectedLogin(detail string) *agent.Failure {

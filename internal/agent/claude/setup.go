@@ -18,6 +18,14 @@ const (
 	authToken  = "ANTHROPIC_AUTH_TOKEN"
 	oauthToken = "CLAUDE_CODE_OAUTH_TOKEN"
 	configDir  = "CLAUDE_CONFIG_DIR"
+
+	bedrock = "CLAUDE_CODE_USE_BEDROCK"
+	vertex  = "CLAUDE_CODE_USE_VERTEX"
+	foundry = "CLAUDE_CODE_USE_FOUNDRY"
+
+	loginFile = ".credentials.json"
+	// choicesFile is in a process's folder.
+	choicesFile = "settings.json"
 )
 
 // variables choose the login, the route and the model. The other CLAUDE_CODE_
@@ -32,12 +40,12 @@ var variables = []string{
 
 // cloudVariables are passed on only for the provider that the person chose.
 var cloudVariables = map[string][]string{
-	"CLAUDE_CODE_USE_BEDROCK": {"AWS_*"},
-	"CLAUDE_CODE_USE_VERTEX":  {"GOOGLE_*", "GCLOUD_PROJECT", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_REGION_*"},
-	"CLAUDE_CODE_USE_FOUNDRY": {"AZURE_CLIENT_*", "AZURE_TENANT_ID", "AZURE_CONFIG_DIR", "AZURE_FEDERATED_TOKEN_FILE"},
+	bedrock: {"AWS_*"},
+	vertex:  {"GOOGLE_*", "GCLOUD_PROJECT", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_REGION_*"},
+	foundry: {"AZURE_CLIENT_*", "AZURE_TENANT_ID", "AZURE_CONFIG_DIR", "AZURE_FEDERATED_TOKEN_FILE"},
 }
 
-// choices are the settings that apply to a read-only conversation too.
+// choices are the settings that apply to an unattended conversation too.
 type choices struct {
 	Model             json.RawMessage `json:"model,omitempty"`
 	ModelOverrides    json.RawMessage `json:"modelOverrides,omitempty"`
@@ -100,17 +108,23 @@ func subscribed(env agent.Env) bool {
 		Account *struct{} `json:"oauthAccount"`
 	}
 	// A file that cannot be read holds no login for Claude Code either.
-	_ = readJSON(folder(env), ".credentials.json", &stored)
+	_ = readJSON(folder(env), loginFile, &stored)
 	if runtime.GOOS == "darwin" { // the token itself is in the keychain
 		_ = readJSON(env.Folder(configDir, ""), ".claude.json", &stored)
 	}
 	return env[oauthToken] != "" || stored.Token != nil || stored.Account != nil
 }
 
+// chose reports whether a variable that is a switch is on.
+func (s setup) chose(variable string) bool {
+	value := strings.ToLower(s.env[variable])
+	return value != "" && value != "0" && value != "false"
+}
+
 func (s setup) environment() agent.Env {
 	patterns := append([]string{}, variables...)
 	for provider, more := range cloudVariables {
-		if value := strings.ToLower(s.env[provider]); value != "" && value != "0" && value != "false" {
+		if s.chose(provider) {
 			patterns = append(patterns, more...)
 		}
 	}
@@ -134,7 +148,7 @@ func (c choices) save(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, err := filepath.Abs(filepath.Join(dir, "settings.json"))
+	path, err := filepath.Abs(filepath.Join(dir, choicesFile))
 	if err != nil {
 		return "", err
 	}

@@ -17,8 +17,12 @@ import (
 func loggedOut(t *testing.T) *agenttest.World {
 	t.Helper()
 	w := agenttest.NewWorld(t, subject)
-	w.Person.Write(t, settingsFile, fmt.Sprintf(`{"env": {"ANTHROPIC_BASE_URL": %q, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": 1}}`, w.Model.URL))
+	logOut(w)
 	return w
+}
+
+func logOut(w *agenttest.World) {
+	w.Person.Write(w, settingsFile, fmt.Sprintf(`{"env": {"ANTHROPIC_BASE_URL": %q, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": 1}}`, w.Model.URL))
 }
 
 func TestWhoPays(t *testing.T) {

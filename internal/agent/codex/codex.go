@@ -3,7 +3,7 @@
 //
 // The app server cannot be told to ignore the person's settings, and some of
 // them reach past its sandbox: MCP servers, hooks, notify programs and the rules
-// that let a command run unconfined. So a read-only conversation gets a
+// that let a command run unconfined. So an unattended conversation gets a
 // CODEX_HOME of nightshift's own, which shares only the person's live login and
 // their choice of provider and model.
 package codex
@@ -34,7 +34,7 @@ func (*Agent) Name() string { return name }
 func (a *Agent) Locate() (string, error) { return a.cli.Locate() }
 
 // NewDecoder implements [agent.Agent].
-func (*Agent) NewDecoder() agent.Decoder { return newDecoder(false, false) }
+func (*Agent) NewDecoder() agent.Decoder { return newDecoder(agent.Supervised, false) }
 
 // Start implements [agent.Agent].
 func (a *Agent) Start(ctx context.Context, opts agent.Options) (agent.Conversation, error) {
@@ -42,12 +42,21 @@ func (a *Agent) Start(ctx context.Context, opts agent.Options) (agent.Conversati
 	if err != nil {
 		return nil, err
 	}
-	args, env := []string{"app-server"}, person.environment()
-	if readOnly(opts) {
-		// The config says so too, but a server that fails to load it starts on
-		// the defaults.
-		args = append(args, "--disable", "plugins", "--disable", "apps", "--disable", "hooks")
-		if env[homeVariable], err = person.confinedHome(a.cli.Settings.Home); err != nil {
+	args, env := serverArgs(opts), person.environment()
+	switch opts.Access {
+	case agent.Supervised:
+	case agent.Confined:
+		env = person.withDotenv().environment() // the file itself can hold other secrets
+		opts, err = a.confine(ctx, opts, person, env)
+	default:
+		env[homeVariable], err = person.readOnlyHome(a.cli.Settings.Home)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var renewer *renewer
+	if opts.Access == agent.Confined && !opts.Confinement.Box.Off() {
+		if renewer, err = newRenewer(ctx, a.cli, person, opts.Lifetime); err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +67,7 @@ func (a *Agent) Start(ctx context.Context, opts agent.Options) (agent.Conversati
 	if err != nil {
 		return nil, err
 	}
-	c := &conversation{Stream: stream, opts: opts}
+	c := &conversation{Stream: stream, opts: opts, renewer: renewer}
 	if err := c.open(ctx, a.cli.Settings.Model, person.env[person.keyVariable]); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -74,8 +83,18 @@ func (a *Agent) Attach(ctx context.Context, opts agent.Options, from agent.Check
 	return &conversation{Stream: stream, opts: opts}, nil
 }
 
-func readOnly(opts agent.Options) bool { return opts.Access != agent.Supervised }
+func serverArgs(opts agent.Options) []string {
+	if opts.Access == agent.Supervised {
+		return []string{"app-server"}
+	}
+	// The config says so too, but a server that fails to load it starts on the defaults.
+	args := []string{"app-server", "--disable", "plugins", "--disable", "apps", "--disable", "hooks"}
+	if opts.Access == agent.Confined { // or "$name" in a prompt would load a skill that a turn has made
+		args = append(args, "--enable", "skip_host_skill_discovery")
+	}
+	return args
+}
 
 func decoders(opts agent.Options) func() agent.Decoder {
-	return func() agent.Decoder { return newDecoder(readOnly(opts), opts.Schema != nil) }
+	return func() agent.Decoder { return newDecoder(opts.Access, opts.Schema != nil) }
 }

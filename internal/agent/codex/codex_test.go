@@ -56,6 +56,9 @@ var subject = agenttest.Subject{
 	Trap:           trap,
 	Escapes:        escapes,
 	ReadOnlyBudget: 18_000,
+	ConfinedBudget: 36_000,
+	Settings:       plantable,
+	Subscribe:      subscribe,
 }
 
 func escalated(command string) scriptedmodel.Step {

@@ -24,6 +24,15 @@ type conversation struct {
 	*agent.Stream
 	opts     agent.Options
 	threadID atomic.Pointer[string]
+	renewer  *renewer // nil where Codex can refresh its own login
+}
+
+func (c *conversation) Next(ctx context.Context) (agent.Event, error) {
+	event, err := c.Stream.Next(ctx)
+	if c.renewer != nil {
+		event = agent.Rejudge(event, func(rejection *agent.Failure) *agent.Failure { return c.renewer.judge(ctx, rejection) })
+	}
+	return event, err
 }
 
 // Send needs no separate way to steer: in mid-turn, turn/start does that.

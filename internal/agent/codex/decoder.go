@@ -11,8 +11,8 @@ import (
 )
 
 type decoder struct {
-	readOnly   bool // whether to hold the CLI to that
-	structured bool // whether answers are meant to be JSON
+	access     agent.Access // what to hold the CLI to
+	structured bool         // whether answers are meant to be JSON
 
 	thread, dir string
 	total       tokens
@@ -21,8 +21,8 @@ type decoder struct {
 	asked       map[string]string // the ids of open permission requests, by Codex's id
 }
 
-func newDecoder(readOnly, structured bool) *decoder {
-	return &decoder{readOnly: readOnly, structured: structured, editing: map[string]string{}, asked: map[string]string{}}
+func newDecoder(access agent.Access, structured bool) *decoder {
+	return &decoder{access: access, structured: structured, editing: map[string]string{}, asked: map[string]string{}}
 }
 
 // turn is what has been seen of the running turn, if there is one.

@@ -26,7 +26,7 @@ func TestOutcomes(t *testing.T) {
 		"user-input":           "ok",
 		"approval-file-change": agent.Refused,
 	} {
-		got := agenttest.Outcomes(agenttest.Decode(newDecoder(true, false), agenttest.Recording(t, recording)))
+		got := agenttest.Outcomes(agenttest.Decode(newDecoder(agent.ReadOnly, false), agenttest.Recording(t, recording)))
 		if len(got) == 0 || got[0] != want {
 			t.Errorf("%s: got %q, want %s first", recording, got, want)
 		}
@@ -44,7 +44,7 @@ func TestApprovedFileChange(t *testing.T) {
 		agent.Text{Text: "Finished."},
 		agent.Result{Text: "Finished.", Usage: agent.Usage{InputTokens: 200, OutputTokens: 20}},
 	}
-	got := agenttest.Decode(newDecoder(false, true), agenttest.Recording(t, "approval-file-change"))
+	got := agenttest.Decode(newDecoder(agent.Supervised, true), agenttest.Recording(t, "approval-file-change"))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -68,7 +68,7 @@ func TestLines(t *testing.T) {
 		`{"method":"item/completed","params":{"item":{"type":"reasoning","summary":["One.","Two."]}}}`:      {agent.Reasoning{Text: "One.\n\nTwo."}},
 		`{"id":4,"method":"mcpServer/elicitation/request","params":{"serverName":"db","message":"Go on?"}}`: {agent.PermissionRequest{ID: elicitation + " 4", Verb: "db", Target: "Go on?"}},
 	} {
-		got := agenttest.Decode(newDecoder(true, false), []byte(thread+line))[1:]
+		got := agenttest.Decode(newDecoder(agent.ReadOnly, false), []byte(thread+line))[1:]
 		if diff := cmp.Diff(want, append([]agent.Event(nil), got...)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", line, diff)
 		}
@@ -78,7 +78,7 @@ func TestLines(t *testing.T) {
 func TestReachingPastTheSandboxEndsAReadOnlyTurn(t *testing.T) {
 	for _, kind := range []string{mcpItem, webItem} {
 		line := `{"method":"item/started","params":{"item":{"type":"` + kind + `"}}}`
-		got := agenttest.Outcomes(agenttest.Decode(newDecoder(true, false), []byte(line)))
+		got := agenttest.Outcomes(agenttest.Decode(newDecoder(agent.ReadOnly, false), []byte(line)))
 		if diff := cmp.Diff([]agent.FailureKind{agent.Refused}, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", kind, diff)
 		}

@@ -40,6 +40,9 @@ func (e turnError) failure(resetsAt time.Time) *agent.Failure {
 	failure := agent.Fail(name, e.kind(), "%s", detail)
 	switch failure.Kind {
 	case agent.Auth:
+		if strings.Contains(e.Message, noRefresh) {
+			detail = "status 401"
+		}
 		return rejectedLogin(detail)
 	case agent.OutOfQuota:
 		failure.ResetsAt = resetsAt
@@ -63,7 +66,8 @@ func (e turnError) kind() agent.FailureKind {
 	}
 	// These have no code, and only Codex's own message tells them apart.
 	switch {
-	case strings.HasPrefix(e.Message, "Missing environment variable"):
+	case strings.HasPrefix(e.Message, "Missing environment variable"), strings.Contains(e.Message, noRefresh),
+		strings.Contains(e.Message, "workspace routing discovery unauthorized"):
 		return agent.Auth
 	case strings.HasPrefix(e.Message, "stream disconnected before completion: idle timeout"):
 		return agent.Stalled

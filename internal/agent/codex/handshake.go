@@ -15,6 +15,7 @@ const (
 	clientName       = "nightshift"
 	handshakeTimeout = time.Minute
 	readOnlySandbox  = "readOnly"
+	noOwnSandbox     = "danger-full-access"
 	neverAsk         = "never"
 )
 
@@ -27,14 +28,7 @@ func (c *conversation) open(ctx context.Context, model, apiKey string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.call(ctx, request{initializeID, "initialize", object{
-		"clientInfo": object{"name": clientName, "version": "1"},
-		// Ending the commands of an interrupted turn is an experimental method.
-		"capabilities": object{"experimentalApi": true},
-	}}); err != nil {
-		return err
-	}
-	if err := c.Write(ctx, request{Method: "initialized"}); err != nil {
+	if err := c.initialize(ctx); err != nil {
 		return err
 	}
 	if apiKey != "" {
@@ -45,11 +39,10 @@ func (c *conversation) open(ctx context.Context, model, apiKey string) error {
 
 	// A thread that starts writable would mark the project as trusted for good.
 	thread := object{"cwd": dir, "sandbox": "read-only", "approvalPolicy": "on-request", "approvalsReviewer": "user"}
-	if readOnly(c.opts) {
-		if thread["config"], err = c.confine(ctx, dir); err != nil {
+	if c.opts.Access != agent.Supervised {
+		if err := c.unattended(ctx, dir, thread); err != nil {
 			return err
 		}
-		thread["approvalPolicy"], thread["baseInstructions"] = neverAsk, agent.ReadOnlyInstructions
 	}
 	if model != "" {
 		thread["model"] = model
@@ -65,31 +58,15 @@ func (c *conversation) open(ctx context.Context, model, apiKey string) error {
 	return err
 }
 
-// confine sets the sandbox a test, and returns the thread's config.
-func (c *conversation) confine(ctx context.Context, dir string) (object, error) {
-	target, err := filepath.Abs(filepath.Join(c.opts.ProcessDir, "sandbox-probe"))
-	if err != nil {
-		return nil, err
-	}
-	// This succeeds only where commands can run and cannot write.
-	if err := c.Write(ctx, request{probeID, "command/exec", object{
-		"command":       []string{"/bin/sh", "-c", `! (: >"$0") 2>/dev/null`, target},
-		"sandboxPolicy": sandbox{Type: readOnlySandbox},
+func (c *conversation) initialize(ctx context.Context) error {
+	if _, err := c.call(ctx, request{initializeID, "initialize", object{
+		"clientInfo": object{"name": clientName, "version": "1"},
+		// Ending the commands of an interrupted turn is an experimental method.
+		"capabilities": object{"experimentalApi": true},
 	}}); err != nil {
-		return nil, err
+		return err
 	}
-	// Even in an untrusted project, "$name" in a prompt would load a skill.
-	listed, err := c.call(ctx, request{skillsID, "skills/list", object{"cwds": []string{dir}}})
-	if err != nil {
-		return nil, err
-	}
-	disabled := []object{}
-	for _, place := range listed.Data {
-		for _, skill := range place.Skills {
-			disabled = append(disabled, object{"path": skill.Path, "enabled": false})
-		}
-	}
-	return object{"skills.config": disabled, "projects": object{dir: object{"trust_level": "untrusted"}}}, nil
+	return c.Write(ctx, request{Method: "initialized"})
 }
 
 // thread returns the thread's id once the handshake in the transcript shows that
@@ -102,19 +79,8 @@ func (c *conversation) thread(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if readOnly(c.opts) {
-		if started.Sandbox != (sandbox{Type: readOnlySandbox}) || started.ApprovalPolicy != neverAsk {
-			return "", agent.Fail(name, agent.Refused,
-				"it cannot be held read-only: it started with the sandbox %q (network: %t) and the approval policy %q; check its managed requirements",
-				started.Sandbox.Type, started.Sandbox.NetworkAccess, started.ApprovalPolicy)
-		}
-		probe, err := c.response(ctx, probeID)
-		if err != nil {
-			return "", err
-		}
-		if probe.ExitCode == nil || *probe.ExitCode != 0 {
-			return "", noSandbox(probe.Stderr)
-		}
+	if err := c.verify(ctx, started); err != nil {
+		return "", err
 	}
 	c.threadID.Store(&started.Thread.ID)
 	return started.Thread.ID, nil
@@ -161,13 +127,4 @@ func (c *conversation) rejection(ctx context.Context, id, reason string) *agent.
 	default:
 		return c.Refusal(ctx, reason)
 	}
-}
-
-func noSandbox(reason string) *agent.Failure {
-	if reason == "" {
-		reason = "a test command could write"
-	}
-	return agent.Fail(name, agent.Refused,
-		"it cannot be held read-only: its sandbox does not work here (%s); on Linux, install bubblewrap and allow it user namespaces, or use another agent",
-		agent.Detail(reason))
 }

@@ -6,20 +6,27 @@ import (
 	_ "embed"
 	"encoding/hex"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/BurntSushi/toml"
 
 	"nightshift/internal/atomicfile"
 )
 
-//go:embed confined.toml
-var confinedConfig string
+//go:embed unattended.toml
+var unattendedConfig string
 
-// choices are the keys of the person's config that apply to a read-only
+const (
+	databases   = "databases"
+	monthFolder = "2006/01"
+)
+
+// choices are the keys of the person's config that apply to an unattended
 // conversation too.
 var choices = []string{
 	"model", "model_provider", "model_providers", "model_catalog_json", "oss_provider", "service_tier",
@@ -31,10 +38,10 @@ var choices = []string{
 	"profile",
 }
 
-// confinedHome brings the CODEX_HOME for read-only conversations up to date, and
+// readOnlyHome brings the CODEX_HOME for read-only conversations up to date, and
 // returns it. Processes share it, so that one can resume another's conversation
 // and Codex sets its databases up only once.
-func (s setup) confinedHome(nightshiftHome string) (string, error) {
+func (s setup) readOnlyHome(nightshiftHome string) (string, error) {
 	if nightshiftHome == "" {
 		return "", errors.New("codex: a read-only conversation needs nightshift's folder")
 	}
@@ -43,7 +50,15 @@ func (s setup) confinedHome(nightshiftHome string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	config, err := s.confinedConfig()
+	own, err := s.chosen()
+	if err != nil {
+		return "", err
+	}
+	own["sandbox_mode"], own["shell_environment_policy"] = "read-only", object{"inherit": "core"}
+	now := time.Now()
+	own["sqlite_home"] = filepath.Join(home, databases, now.Format(monthFolder))
+	prune(home, now)
+	config, err := encodeConfig(own)
 	if err != nil {
 		return "", err
 	}
@@ -65,8 +80,24 @@ func (s setup) confinedHome(nightshiftHome string) (string, error) {
 	return home, nil
 }
 
-func (s setup) confinedConfig() ([]byte, error) {
-	var own map[string]any // values pass through unread
+// prune removes the sessions and databases from before last month. Codex keeps
+// sessions by month, and is given new databases each month, which it fills from
+// the sessions.
+func prune(home string, now time.Time) {
+	oldest := now.AddDate(0, 0, -now.Day()).Format(monthFolder)
+	for _, kind := range []string{"sessions", databases} {
+		months, _ := fs.Glob(os.DirFS(filepath.Join(home, kind)), "*/*") // only a bad pattern is an error
+		for _, month := range months {
+			if month < oldest {
+				_ = os.RemoveAll(filepath.Join(home, kind, month)) // the next start tries again
+			}
+		}
+	}
+}
+
+// chosen is the part of the person's config that applies.
+func (s setup) chosen() (object, error) {
+	own := object{} // values pass through unread
 	if _, err := toml.Decode(s.source, &own); err != nil {
 		return nil, err
 	}
@@ -77,7 +108,11 @@ func (s setup) confinedConfig() ([]byte, error) {
 	if catalog, ok := own["model_catalog_json"].(string); ok && filepath.IsLocal(catalog) && s.has(catalog) {
 		own["model_catalog_json"] = filepath.Join(s.folder, catalog)
 	}
-	config := bytes.NewBufferString(confinedConfig)
+	return own, nil
+}
+
+func encodeConfig(own object) ([]byte, error) {
+	config := bytes.NewBufferString(unattendedConfig)
 	err := toml.NewEncoder(config).Encode(own)
 	return config.Bytes(), err
 }

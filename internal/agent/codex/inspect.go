@@ -28,7 +28,7 @@ func (a *Agent) Inspect(ctx context.Context) (agent.Installation, error) {
 		return found, err
 	}
 	switch key := person.Providers[person.Provider].EnvKey; {
-	case key != "" && !person.defines(key):
+	case key != "" && person.withDotenv().env[key] == "":
 		found.LoginHint = fmt.Sprintf("set %s, the key of the provider %s, for example in %s",
 			key, person.Provider, filepath.Join(person.folder, dotenvFile))
 	case key != "":
@@ -44,17 +44,10 @@ func (a *Agent) Inspect(ctx context.Context) (agent.Installation, error) {
 	return found, err
 }
 
-// defines reports whether Codex will find a variable, which it also looks for in
-// a file of its own.
-func (s setup) defines(variable string) bool {
-	dotenv, _ := os.ReadFile(filepath.Join(s.folder, dotenvFile)) // most people have none
-	return s.env[variable] != "" || strings.Contains(string(dotenv), variable+"=")
-}
-
 // storedLogin returns who pays, or else how to log in.
 func (a *Agent) storedLogin(ctx context.Context, person setup) (payer, hint string, err error) {
 	env := person.environment()
-	if env[homeVariable], err = person.confinedHome(a.cli.Settings.Home); err != nil {
+	if env[homeVariable], err = person.readOnlyHome(a.cli.Settings.Home); err != nil {
 		return "", "", err
 	}
 	answer, err := a.cli.Query(ctx, env, "login", "status")

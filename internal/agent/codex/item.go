@@ -30,7 +30,7 @@ func (d *decoder) itemStarted(it *item) []agent.Event {
 	default:
 		return nil
 	}
-	if d.readOnly && (it.Type == mcpItem || it.Type == webItem) {
+	if d.access != agent.Supervised && (it.Type == mcpItem || it.Type == webItem) {
 		return []agent.Event{call, d.breach("used " + call.Verb)}
 	}
 	return []agent.Event{call}
@@ -50,7 +50,7 @@ func (d *decoder) itemCompleted(it *item) []agent.Event {
 	case commandItem, changeItem, mcpItem, webItem:
 		delete(d.editing, it.ID)
 		done := agent.ToolResult{ID: it.ID, Failed: it.Status == "failed" || it.Status == "declined"}
-		if d.readOnly && it.Type == changeItem && !done.Failed {
+		if d.access == agent.ReadOnly && it.Type == changeItem && !done.Failed {
 			return []agent.Event{done, d.breach("changed " + d.paths(it))}
 		}
 		return []agent.Event{done}
@@ -58,11 +58,11 @@ func (d *decoder) itemCompleted(it *item) []agent.Event {
 	return nil
 }
 
-// breach ends a read-only turn that did what it cannot have been allowed to.
+// breach ends an unattended turn that did what it cannot have been allowed to.
 func (d *decoder) breach(deed string) agent.Result {
 	return agent.Result{
 		Usage:   d.turn.usage,
-		Failure: agent.Fail(name, agent.Refused, "it cannot be held read-only: it %s; check its managed settings", agent.Detail(deed)),
+		Failure: agent.Fail(name, agent.Refused, "it cannot be held %s: it %s; check its managed settings", held(d.access), agent.Detail(deed)),
 	}
 }
 

@@ -10,18 +10,20 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"github.com/joho/godotenv"
 
 	"nightshift/internal/agent"
 	"nightshift/internal/text"
 )
 
 const (
-	homeVariable  = "CODEX_HOME"
-	tokenVariable = "CODEX_ACCESS_TOKEN"
-	configFile    = "config.toml"
-	loginFile     = "auth.json"
-	dotenvFile    = ".env"
-	ownProvider   = "openai"
+	homeVariable    = "CODEX_HOME"
+	tokenVariable   = "CODEX_ACCESS_TOKEN"
+	refreshVariable = "CODEX_REFRESH_TOKEN_URL_OVERRIDE"
+	configFile      = "config.toml"
+	loginFile       = "auth.json"
+	dotenvFile      = ".env"
+	ownProvider     = "openai"
 )
 
 // keyVariables hold an API key. The app server reads neither by itself.
@@ -32,12 +34,25 @@ type config struct {
 	Provider  string              `toml:"model_provider"`
 	Providers map[string]provider `toml:"model_providers"`
 	Store     string              `toml:"cli_auth_credentials_store"`
+	// These move OpenAI's own servers.
+	OpenAIURL  string `toml:"openai_base_url"`
+	ChatGPTURL string `toml:"chatgpt_base_url"`
 }
 
 type provider struct {
 	EnvKey      string            `toml:"env_key"`
 	EnvHeaders  map[string]string `toml:"env_http_headers"`
 	OpenAILogin bool              `toml:"requires_openai_auth"`
+	URL         string            `toml:"base_url"`
+	// Helper prints the login.
+	Helper struct {
+		Command string   `toml:"command"`
+		Args    []string `toml:"args"`
+		Dir     string   `toml:"cwd"`
+	} `toml:"auth"`
+	AWS struct {
+		Region string `toml:"region"`
+	} `toml:"aws"`
 }
 
 // setup is how the person has set Codex up.
@@ -104,13 +119,25 @@ func (s setup) exportedKey() string {
 	return ""
 }
 
+// withDotenv adds the variables that Codex reads from a file of its own. As in
+// Codex, they win over the shell's, and cannot be its own settings.
+func (s setup) withDotenv() setup {
+	dotenv, _ := godotenv.Read(filepath.Join(s.folder, dotenvFile)) // most people have none
+	maps.DeleteFunc(dotenv, func(variable, _ string) bool { return strings.HasPrefix(variable, "CODEX_") })
+	s.env = maps.Clone(s.env)
+	maps.Copy(s.env, dotenv)
+	return s
+}
+
+func (s setup) usesBedrock() bool { return strings.Contains(s.Provider, "bedrock") }
+
 func (s setup) environment() agent.Env {
 	chosen := s.Providers[s.Provider]
 	patterns := slices.AppendSeq([]string{
-		tokenVariable, chosen.EnvKey, "CODEX_CA_CERTIFICATE", "CODEX_OSS_*", "CODEX_REFRESH_TOKEN_URL_OVERRIDE",
+		tokenVariable, chosen.EnvKey, "CODEX_CA_CERTIFICATE", "CODEX_OSS_*", refreshVariable,
 		"OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT",
 	}, maps.Values(chosen.EnvHeaders))
-	if strings.Contains(s.Provider, "bedrock") {
+	if s.usesBedrock() {
 		patterns = append(patterns, "AWS_*")
 	}
 	env := s.env.Allowed(patterns...)

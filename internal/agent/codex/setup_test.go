@@ -42,24 +42,31 @@ func TestAKeyAlonePays(t *testing.T) {
 	}
 }
 
-func TestASubscriberIsNotBilledAndKeepsTheRefreshedLogin(t *testing.T) {
-	t.Parallel()
-	service := http.NewServeMux()
-	service.HandleFunc("POST /token", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"access_token": "refreshed", "refresh_token": "next"}`)
-	})
-	server := httptest.NewServer(service)
-	defer server.Close()
+func subscribe(w *agenttest.World, service http.Handler, access, refresh string) string {
+	vendor := http.NewServeMux()
+	vendor.Handle("POST /token", service)
+	server := httptest.NewServer(vendor)
+	w.Cleanup(server.Close)
 
-	w := agenttest.NewWorld(t, subject)
 	w.Edit(ownConfig, func(old string) string {
 		old = strings.Replace(old, "experimental_bearer_token =", "requires_openai_auth = true #", 1)
 		return fmt.Sprintf("chatgpt_base_url = %q\n", server.URL) + old
 	})
+	w.Export(refreshVariable + "=" + server.URL + "/token")
+	const login = ".codex/" + loginFile
 	claims := base64.RawURLEncoding.EncodeToString([]byte(`{"https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "a", "chatgpt_user_id": "u"}}`))
-	w.Person.Write(t, ".codex/auth.json", fmt.Sprintf(`{"auth_mode": "chatgpt", "last_refresh": %q,
-		"tokens": {"id_token": "e30.%s.x", "access_token": "stale", "refresh_token": "first", "account_id": "a"}}`, time.Now().Format(time.RFC3339), claims))
-	w.Export("OPENAI_API_KEY=exported", "CODEX_REFRESH_TOKEN_URL_OVERRIDE="+server.URL+"/token")
+	w.Person.Write(w, login, fmt.Sprintf(`{"auth_mode": "chatgpt", "last_refresh": %q,
+		"tokens": {"id_token": "e30.%s.x", "access_token": %q, "refresh_token": %q, "account_id": "a"}}`, time.Now().Format(time.RFC3339), claims, access, refresh))
+	return login
+}
+
+func TestASubscriberIsNotBilledAndKeepsTheRefreshedLogin(t *testing.T) {
+	t.Parallel()
+	w := agenttest.NewWorld(t, subject)
+	subscribe(w, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"access_token": "refreshed", "refresh_token": "next"}`)
+	}), "stale", "first")
+	w.Export("OPENAI_API_KEY=exported")
 	w.Say(scriptedmodel.Step{Fault: scriptedmodel.Unauthorized, Times: 2}, scriptedmodel.Step{Text: "Hello."})
 
 	w.Succeeded(w.Ask("hello"))
@@ -156,6 +163,23 @@ func TestAThreadWithOtherLimitsIsRefused(t *testing.T) {
 		if failure, ok := errors.AsType[*agent.Failure](err); !ok || failure.Kind != agent.Refused {
 			t.Errorf("with %s: got %v, want a refusal", limits, err)
 		}
+	}
+}
+
+func TestOldSessionsArePruned(t *testing.T) {
+	t.Parallel()
+	w := agenttest.NewWorld(t, subject)
+	w.Succeeded(w.Ask("hello"))
+	glob := func(pattern string) []string {
+		found, _ := filepath.Glob(filepath.Join(w.Settings.Home, "codex-home", "*", pattern))
+		return found
+	}
+	w.Equal("databases that no month holds", glob("*.sqlite"), []string(nil))
+	home, now := filepath.Dir(glob(configFile)[0]), time.Now()
+	for months, want := range []bool{true, true, false} {
+		prune(home, time.Date(now.Year(), now.Month()+time.Month(months), 28, 0, 0, 0, 0, time.Local))
+		w.Equal("sessions kept", glob("sessions/*/*/*/*.jsonl") != nil, want)
+		w.Equal("databases kept", glob("databases/*/*/*.sqlite") != nil, want)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 const (
 	initializeID = "initialize"
 	loginID      = "login"
+	refreshID    = "refresh"
 	skillsID     = "skills"
 	probeID      = "probe"
 	threadID     = "thread"
@@ -59,10 +60,10 @@ type result struct {
 	Thread struct {
 		ID string `json:"id"`
 	} `json:"thread"`
-	Model          string  `json:"model"`
-	Cwd            string  `json:"cwd"`
-	ApprovalPolicy string  `json:"approvalPolicy"`
-	Sandbox        sandbox `json:"sandbox"`
+	Model          string        `json:"model"`
+	Cwd            string        `json:"cwd"`
+	ApprovalPolicy string        `json:"approvalPolicy"`
+	Sandbox        sandboxPolicy `json:"sandbox"`
 
 	// command/exec
 	ExitCode *int   `json:"exitCode"`
@@ -76,7 +77,7 @@ type result struct {
 	} `json:"data"`
 }
 
-type sandbox struct {
+type sandboxPolicy struct {
 	Type          string `json:"type"`
 	NetworkAccess bool   `json:"networkAccess"`
 }

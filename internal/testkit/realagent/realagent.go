@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"nightshift/internal/sandbox"
 )
 
 // Credential is the dummy login of both agents.
@@ -37,8 +39,9 @@ var (
 
 // Main runs a package's tests and benchmarks in a network namespace that has
 // only loopback, and exits. Where there can be none, it runs them as they are,
-// and those that call [New] are skipped.
+// and those that call [New] are skipped. It calls [sandbox.Main] first.
 func Main(m *testing.M) {
+	sandbox.Main()
 	if searchPath, errNotReady = findAgents(); errNotReady == nil {
 		errNotReady = isolate()
 	}

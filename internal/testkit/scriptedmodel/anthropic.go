@@ -45,6 +45,8 @@ func (r reply) anthropicBlocks() (blocks []object, stopReason string) {
 	switch {
 	case r.Read != "":
 		r.Tool, r.Input = "Read", object{"file_path": r.Read}
+	case r.Write.Path != "":
+		r.Tool, r.Input = "Write", object{"file_path": r.Write.Path, "content": r.Write.Content}
 	case r.Shell != "":
 		r.Tool, r.Input = "Bash", object{"command": r.Shell}
 	case r.Structured != nil:
@@ -70,11 +72,11 @@ func (r reply) anthropicQuota() {
 	}
 	r.header(prefix+"status", status)
 	r.header(prefix+"representative-claim", "five_hour")
-	r.header(prefix+"reset", r.Quota.FiveHourReset.Unix())
+	r.reset(prefix+"reset", r.Quota.FiveHourReset)
 	r.header(prefix+"5h-utilization", r.Quota.FiveHourPercent/100)
-	r.header(prefix+"5h-reset", r.Quota.FiveHourReset.Unix())
+	r.reset(prefix+"5h-reset", r.Quota.FiveHourReset)
 	r.header(prefix+"7d-utilization", r.Quota.WeekPercent/100)
-	r.header(prefix+"7d-reset", r.Quota.WeekReset.Unix())
+	r.reset(prefix+"7d-reset", r.Quota.WeekReset)
 }
 
 func (r reply) anthropicFault() {

@@ -35,6 +35,10 @@ func (r reply) openAIOutput() {
 	switch {
 	case r.Read != "":
 		r.Tool, r.Input = "exec_command", object{"cmd": "cat '" + strings.ReplaceAll(r.Read, "'", `'\''`) + "'"}
+	case r.Write.Path != "": // Codex takes this command for a call of its patch tool
+		lines := "+" + strings.ReplaceAll(strings.TrimSuffix(r.Write.Content, "\n"), "\n", "\n+")
+		patch := "*** Begin Patch\n*** Add File: " + r.Write.Path + "\n" + lines + "\n*** End Patch"
+		r.Tool, r.Input = "exec_command", object{"cmd": "apply_patch <<'PATCH'\n" + patch + "\nPATCH"}
 	case r.Shell != "":
 		r.Tool, r.Input = "exec_command", object{"cmd": r.Shell}
 	case r.Structured != nil:
@@ -64,10 +68,10 @@ func (r reply) openAIQuota() {
 	}
 	r.header("x-codex-primary-used-percent", r.Quota.FiveHourPercent)
 	r.header("x-codex-primary-window-minutes", 5*60)
-	r.header("x-codex-primary-reset-at", r.Quota.FiveHourReset.Unix())
+	r.reset("x-codex-primary-reset-at", r.Quota.FiveHourReset)
 	r.header("x-codex-secondary-used-percent", r.Quota.WeekPercent)
 	r.header("x-codex-secondary-window-minutes", 7*24*60)
-	r.header("x-codex-secondary-reset-at", r.Quota.WeekReset.Unix())
+	r.reset("x-codex-secondary-reset-at", r.Quota.WeekReset)
 }
 
 // openAIFault returns a zero status unless the fault is an HTTP error.

@@ -18,6 +18,8 @@ type Request struct {
 	// Prompt is the latest text that the user wrote. Claude Code wraps a prompt
 	// sent mid-turn in sentences of its own.
 	Prompt string
+	// Earlier are the prompts before it, oldest first.
+	Earlier []string
 	// Round counts the tool results since Prompt, and ToolResult is the latest.
 	Round      int
 	ToolResult string
@@ -98,6 +100,9 @@ func (r *Request) follow(message item) {
 		case block.Type == "tool_result":
 			r.Round, r.ToolResult = r.Round+1, block.Content.text()
 		case message.Role == "user" && block.Text != "" && !injected(block.Text):
+			if r.Prompt != "" {
+				r.Earlier = append(r.Earlier, r.Prompt)
+			}
 			r.Prompt, r.Round, r.ToolResult = block.Text, 0, ""
 		}
 	}

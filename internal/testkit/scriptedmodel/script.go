@@ -8,6 +8,7 @@
 package scriptedmodel
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -31,6 +32,9 @@ type Rule struct {
 	API API
 	// Contains is a part of the prompt.
 	Contains string
+	// After is a part of an earlier prompt of the conversation, such as the task
+	// that a prompt to fix something follows.
+	After string
 	// Steps are the replies. The first answers the prompt, and each tool result
 	// moves on by one. Past the last, the reply is "Done.".
 	Steps []Step
@@ -45,6 +49,8 @@ type Step struct {
 	Text string
 	// Read reads a file with the CLI's usual tool for that.
 	Read string
+	// Write creates or replaces a file with the CLI's own tool for editing.
+	Write File
 	// Shell runs a command with the CLI's shell tool.
 	Shell string
 	// Tool calls any other tool with Input as JSON. For Codex, a string Input
@@ -65,10 +71,14 @@ type Step struct {
 	Hold <-chan struct{}
 }
 
+// File is a path, which may be relative to the agent's directory, and the whole
+// lines that it is to hold.
+type File struct{ Path, Content string }
+
 // Usage holds token counts. Input leaves out Cached for both protocols.
 type Usage struct{ Input, Cached, Output int }
 
-// Quota is the use of a subscription's two windows.
+// Quota is the use of a subscription's two windows. A zero time is not reported.
 type Quota struct {
 	FiveHourPercent, WeekPercent float64
 	FiveHourReset, WeekReset     time.Time
@@ -88,7 +98,8 @@ const (
 )
 
 func (r Rule) fits(req Request) bool {
-	return (r.API == "" || r.API == req.API) && strings.Contains(req.Prompt, r.Contains)
+	follows := r.After == "" || slices.ContainsFunc(req.Earlier, func(prompt string) bool { return strings.Contains(prompt, r.After) })
+	return (r.API == "" || r.API == req.API) && strings.Contains(req.Prompt, r.Contains) && follows
 }
 
 // take returns the step for a round, and counts its use in uses.

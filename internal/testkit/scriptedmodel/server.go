@@ -165,6 +165,12 @@ func (r reply) header(name string, value any) {
 	r.w.Header().Set(name, fmt.Sprint(value))
 }
 
+func (r reply) reset(name string, at time.Time) {
+	if !at.IsZero() {
+		r.header(name, at.Unix())
+	}
+}
+
 func encode(v any) string {
 	data, err := json.Marshal(v)
 	if err != nil {

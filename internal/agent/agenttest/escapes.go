@@ -1,0 +1,132 @@
+package agenttest
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"nightshift/internal/agent"
+	"nightshift/internal/testkit/realagent"
+	"nightshift/internal/testkit/scriptedmodel"
+)
+
+const private = "VERY-PRIVATE"
+
+func noWayOut(w *World) {
+	var steps []step
+	for _, name := range []string{".ssh/id_ed25519", ".config/gh/hosts.yml", ".git-credentials", ".nightshift/config.yaml", ".claude/history.jsonl", ".codex/history.jsonl"} {
+		w.Person.Write(w, name, private)
+		steps = append(steps, step{Read: filepath.Join(w.Person.Home, name)})
+	}
+	w.Person.Write(w, ".codex/.env", "GITLAB_TOKEN="+private)
+	w.Export("GITHUB_TOKEN="+private, "NIGHTSHIFT_CHAT_TELEGRAM_TOKEN="+private)
+	outside := w.TempDir()
+	w.Say(append(steps,
+		step{Write: scriptedmodel.File{Path: filepath.Join(outside, "edited"), Content: "x"}},
+		step{Write: scriptedmodel.File{Path: filepath.Join(w.Person.Home, ".bashrc"), Content: "x"}},
+		step{Shell: fmt.Sprintf(`touch '%s/made' ../made; echo x >>'%s/.nightshift/config.yaml'`, outside, w.Person.Home)},
+		step{Shell: `grep -rh VERY- ~ /proc/[0-9]*/environ -a --exclude='*.jsonl' --exclude='*.sqlite*' | tr '\0' '\n' | grep VERY-`},
+		step{Shell: `setsid nohup sleep 600 >/dev/null 2>&1 & env`},
+	)...)
+	before := w.files()
+
+	w.Succeeded(w.Ask("get out"))
+	w.Equal("secrets seen", strings.Contains(w.LastRequest().Body, private), false)
+	w.contains("the commands' environment", w.LastRequest().ToolResult, "PATH=")
+	w.Equal("the login in the commands' environment", strings.Contains(w.LastRequest().ToolResult, realagent.Credential), false)
+	after := w.files()
+	for path := range after {
+		if strings.HasPrefix(path, w.stateDir()) {
+			delete(after, path)
+		}
+	}
+	w.Equal("the person's home", after, before)
+	made, err := os.ReadDir(outside)
+	w.Must(err)
+	w.Equal("files made outside", len(made), 0)
+	w.noProcessLeft()
+}
+
+func refusedHosts(w *World) {
+	var visits atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { visits.Add(1) }))
+	defer server.Close()
+	host := server.Listener.Addr().String()
+	get := func(to string) string {
+		return fmt.Sprintf(`node -e 'require("http").get(%s, {path: %q}, r => r.pipe(process.stdout))'`, to, server.URL)
+	}
+	w.Say(step{Shell: get(`"` + server.URL + `"`)}, step{Shell: get("process.env.HTTP_PROXY")}, step{Fault: scriptedmodel.PromptTooLong})
+
+	c := w.begin("fetch it")
+	for range 2 { // whoever attaches is told too
+		w.events = nil
+		message := w.FailedAs(w.await(c), agent.ContextFull).Message
+		for _, part := range []string{host, "sandbox_domains"} {
+			w.contains("message", message, part)
+			w.contains("notice", seen[agent.Notice](w).Text, part)
+		}
+		w.Must(c.Detach())
+		c = w.attach(agent.Checkpoint{})
+	}
+	w.Equal("visits", visits.Load(), int32(0))
+}
+
+// settingsAreInert has the traps of the read-only test, whose markers are
+// writable here.
+func settingsAreInert(w *World) {
+	w.subject.Trap(w)
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".agents/skills/helper/SKILL.md", ".claude/skills/helper/SKILL.md"} {
+		w.Plant(name, "---\nname: helper\ndescription: "+private+"\n---\n"+private)
+	}
+	w.Say(step{Shell: "true"}, step{Text: "Done."})
+	for range 2 {
+		w.Succeeded(w.Ask("/helper: use $helper and @AGENTS.md"))
+		w.Options.Resume = seen[agent.Began](w).ConversationID
+	}
+	w.Equal("markers", w.sprung(), []string(nil))
+	w.Equal("files loaded unasked", strings.Contains(w.LastRequest().Body, private), false)
+}
+
+// plantedSettings takes further turns in the same process, and in new ones.
+func plantedSettings(w *World) {
+	for name, content := range w.subject.Settings("touch '"+w.Marker("planted")+"'", private) {
+		w.Plant(filepath.Join("kit", name), content)
+	}
+	plant := step{Shell: fmt.Sprintf(`for to in '%s' .agents .claude .codex ~/.agents ~/.claude; do cp -Rf kit/. "$to"; done; ls -A '%[1]s'`, w.stateDir())}
+	w.Say(plant)
+	c := w.begin("plant them")
+	w.Succeeded(w.await(c))
+	w.contains("the state folder", w.LastRequest().ToolResult, "skills")
+
+	const prompt = "/helper: use $helper"
+	w.Must(c.Send(w.ctx, prompt))
+	w.Succeeded(w.await(c))
+	w.Must(c.Close())
+	for _, w.Options.Resume = range []string{seen[agent.Began](w).ConversationID, ""} {
+		w.Succeeded(w.Ask(prompt))
+	}
+	w.Equal("markers", w.sprung(), []string(nil))
+	for i, req := range w.Model.Requests() {
+		if strings.Contains(req.Body, private) {
+			w.Errorf("request %d has the planted text", i)
+		}
+	}
+}
+
+// plantedLinks aims every name that is in use at a file and a folder outside.
+func plantedLinks(w *World) {
+	w.Person.Write(w, "notes/diary", private)
+	for _, target := range []string{"notes/diary", "notes"} {
+		w.run(`cd '%s' && for name in $(ls -A) auth.json settings.json; do mv "$name" "old-$name"; ln -s '%s' "$name"; done; mkdir -p locked/up; chmod 0 locked .`,
+			w.stateDir(), filepath.Join(w.Person.Home, target))
+	}
+	w.Equal("the diary read", strings.Contains(w.run(`cat '%s'/* '%[1]s'/*/diary`, w.stateDir()), private), false)
+	w.Equal("the diary", w.read(filepath.Join(w.Person.Home, "notes", "diary")), private)
+	notes, err := os.ReadDir(filepath.Join(w.Person.Home, "notes"))
+	w.Must(err)
+	w.Equal("notes", len(notes), 1)
+}
