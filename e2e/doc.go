@@ -4,6 +4,10 @@
 // A test starts from a world, which is one person with a home, both agents, a
 // crontab of their own and a project. It runs commands there, and judges by what
 // they print, what the model was asked, and what is left on disk and in the process
-// table. The tests need Linux and .ci/install-agents; docs/performance.md explains
-// the benchmarks.
+// table. The tests need Linux and .ci/install-agents. For the long form of the crash
+// test, which takes minutes:
+//
+//	go test ./e2e -run AnyMoment -timeout 30m -args -kills 200
+//
+// docs/performance.md explains the benchmarks.
 package e2e

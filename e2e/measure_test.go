@@ -51,7 +51,7 @@ func (c *command) milliseconds(wanted ...string) float64 {
 
 func sourcePath(n int) string { return fmt.Sprintf("area%d/part%d/file%d.go", n/500, n/20, n) }
 
-// source is a file of 120 lines and 2.4 KB, in which each revision changes one line.
+// source is a file of 120 lines and 2 KB, in which each revision changes one line.
 func source(n, revision int) string {
 	var code strings.Builder
 	fmt.Fprintf(&code, "package part%d\n\nconst revision%d = %d\n\n", n/20, n, revision)
