@@ -67,8 +67,8 @@ func Adopt(dir string) (*Process, error) {
 	}
 	var rec record
 	if json.Unmarshal(data, &rec) != nil {
-		// The record was cut short, by a kill before the program ran or by a
-		// power cut after. Nothing runs, and the transcript is still of use.
+		// A power cut took the record's end. Nothing runs, and the transcript is
+		// still of use.
 		rec = record{}
 	}
 	return newProcess(dir, rec), nil

@@ -128,17 +128,19 @@ func (spec Spec) command(script string, t tag) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// save writes the identity file. It is not synced: a power cut that loses the
+// save writes the identity file, which appears whole: a follower would take an empty
+// one for a process that has ended. It is not synced: a power cut that loses the
 // record takes the process with it.
 func (p *Process) save() error {
-	file, err := os.OpenFile(p.path(identityFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.CreateTemp(p.dir, identityFile)
 	if err != nil {
 		return err
 	}
+	defer os.Remove(file.Name())
 	if err := errors.Join(json.NewEncoder(file).Encode(p.record), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
+		return err
 	}
-	return nil
+	return os.Link(file.Name(), p.path(identityFile))
 }
 
 // Spawn starts a background process that nobody supervises, and appends its
