@@ -46,7 +46,7 @@ func TestCancelThenRetryInTheBackground(t *testing.T) {
 		// The model is held, so retry can only return if the work is elsewhere.
 		hold := make(chan struct{})
 		w.model.SetScript(shopScript("MED", hold))
-		w.contains("retry", w.nightshift("retry", "j1").succeed(), "logs j2 --follow")
+		w.contains("retry", w.nightshift("retry", "j1").succeed(), "nightshift logs j2")
 		follow := w.nightshift("logs", "j2", "--follow").start()
 		w.model.Await(w, func(request) bool { return len(w.model.Requests()) == 4 })
 		close(hold)
