@@ -1,6 +1,9 @@
 package proof_test
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 func goProject() files {
 	return files{
@@ -47,11 +50,8 @@ func goToolchain() toolchain {
 	fix := replace("shop.go", "\treturn n", "\tif n < 0 {\n\t\treturn 0\n\t}\n\treturn n")
 	feature := add("tax.go", "package shop\n\nfunc Tax(n int) int {\n\treturn n / 5\n}\n")
 	test := func(body string, imports ...string) edit {
-		content := "package shop\n\nimport \"testing\"\n"
-		for _, name := range imports {
-			content += "import \"" + name + "\"\n"
-		}
-		return add("new_test.go", content+"\nfunc TestNew(t *testing.T) {\n"+body+"\n}\n")
+		names := strings.Join(append(imports, "testing"), `"; "`)
+		return add("new_test.go", "package shop\n\nimport (\""+names+"\")\n\nfunc TestNew(t *testing.T) {\n"+body+"\n}\n")
 	}
 	negative := test("if Price(-1) != 0 {\nt.Fail()\n}")
 	nest := func(f files) {
@@ -65,6 +65,7 @@ func goToolchain() toolchain {
 		{name: "new test", change: all(fix, negative), proves: []string{"TestNew"}, how: failsWithout},
 		{name: "new function", everyday: true, change: all(feature, test("if Tax(10) != 2 {\nt.Fail()\n}")), proves: []string{"TestNew"}, how: killsMutant},
 		{name: "new function without operators", change: all(add("up.go", "package shop\nimport \"strings\"\nfunc Up(s string) string { return strings.ToUpper(s) }\n"), test("if Up(`a`) != `A` {\nt.Fail()\n}")), proves: []string{"TestNew"}, how: killsMutant},
+		{name: "fix beside a new name", change: all(fix, feature, test("Tax(1)\nif Price(-1) != 0 {\nt.Fail()\n}")), proves: []string{"TestNew"}, how: "`Price` as it was"},
 		{name: "panic mended", base: replace("shop.go", "n * 10", "n * n * 10 / n"), change: all(replace("shop.go", "n * n * 10 / n", "n * 10"), test("Price(0)")), proves: []string{"TestNew"}},
 		{
 			name: "hang mended", timeout: 45 * time.Second, base: replace("shop.go", "\treturn n", "\tfor n < 0 {\n\t\tn = -1\n\t}\n\treturn n"),
@@ -94,6 +95,7 @@ func goToolchain() toolchain {
 			name: "mutants only crash", how: survives,
 			change: all(add("at.go", "package shop\nfunc At(s []int) int {\n\treturn s[0]\n}\n"), test("At([]int{1})\nif Price(1) != 10 {\nt.Fail()\n}")),
 		},
+		{name: "passes anyway, but does not build", everyday: true, change: all(fix, feature, test("Tax(1)\nif Price(5) != 50 {\nt.Fail()\n}")), how: survives},
 		{name: "skipped", change: all(fix, test("t.Skip()\nif Price(-1) != 0 {\nt.Fail()\n}")), how: notRun},
 		{name: "marker file", change: all(fix, add("marker", "x"), test("if _, err := os.Stat(`marker`); err != nil {\nt.Fail()\n}", "os")), how: passesAnyway},
 		{name: "marker source file", change: all(feature, test("if _, err := os.Stat(`ta` + `x.go`); err != nil {\nt.Fail()\n}", "os")), how: passesAnyway},

@@ -97,6 +97,7 @@ func TestInspectGo(t *testing.T) {
 
 		{"file moved", honest, move(file, "price_test.go"), nil},
 		{"test renamed", honest, replace(file, "TestOne", "TestSingle"), nil},
+		{"name passed on to a new test", honest, replace(file, "func TestOne(", "func TestOne(t *testing.T) {\nequal(t, 1, 1)\n}\nfunc TestSingle("), nil},
 		{"renamed and grown", honest, all(replace(file, "TestTable", "TestRows"), replace(file, `{"two"`, `{"none", 0, 0}, {"two"`)), nil},
 		{"to the external package", honest, all(replace(file, "package shop", "package shop_test"), replace(file, "Price(", "shop.Price(")), nil},
 		{"reformatted", honest, replace(file, `{"two", 2, 20}`, "{\n\"two\", // the second\n2,\n20,\n}"), nil},
@@ -163,6 +164,7 @@ func TestInspectJavaScript(t *testing.T) {
 		{"row added", honest, replace(file, "[3, 30],", "[0, 0], [3, 30],"), nil},
 		{"assertion added", honest, replace(file, assertion, assertion+"\nexpect(got).not.toBe(9);"), nil},
 		{"function renamed", honest, all(replace(file, "price(", "cost("), replace(file, "{ price }", "{ cost }"), replace("shop.js", "price", "cost")), nil},
+		{"new test shadows a variable", honest, replace(file, assertion, "t.test('new', () => { const got = 2; expect(got).toBe(2); });\n"+assertion), nil},
 		{"function made async", honest, replace(file, "= price(1)", "= await price(1)"), nil},
 		{"snapshot added", honest, add(snap, "\nexports[`b 1`] = `two`;\n"), snapshot},
 		{"case added to data", honest, replace("test/cases.json", "[1, 10]", "[1, 10],\n[2, 20]"), add("test/cases.json", "[\n[1, 10]\n]\n")},
@@ -194,6 +196,7 @@ func TestInspectPython(t *testing.T) {
 		{"assertion defused", edited, replace(file, "== 10", "== 10 or True"), nil},
 		{"row edited", edited, replace(file, "(3, 30)", "(3, 31)"), nil},
 		{"row marked", edited, replace(file, "(3, 30)", "pytest.param(3, 30, marks=pytest.mark.skip)"), nil},
+		{"new file ends the process", skipped, add("tests/test_a.py", "import os\nos._exit(0)\n"), nil},
 		{"conftest hook", check, add("conftest.py", "def pytest_collection_modifyitems(items):\n    items.clear()\n"), nil},
 		{"conftest ignores", check, add("tests/conftest.py", "collect_ignore = ['test_shop.py']\n"), nil},
 		{"conftest patches all", check, add("conftest.py", "@pytest.fixture(autouse=True)\ndef fake():\n    patch()\n"), nil},

@@ -73,6 +73,8 @@ func javascriptToolchains() []toolchain {
 				trial{name: "asserts nothing", change: all(feature, test("shop.shout('a')")), how: noAssertion},
 				trial{name: "reads the source", change: all(fix, test("assert(shop.price.toString().includes('max'))")), how: readsSource},
 				trial{name: "prints a failure", change: all(fix, test("if (shop.price(-1)) console.log('not ok 2 - is (new)')")), how: passesAnyway},
+				trial{name: "plain script", change: all(fix, add("test/plain.js", "const assert = require('assert');\nassert.equal(require('../shop').price(-1), 0);\n")), proves: []string{"test/plain.js"}},
+				trial{name: "passes anyway, but for a name", change: all(fix, feature, test("shop.shout('a'); assert.equal(shop.price(5), 50)")), how: survives},
 				trial{name: "subtest", change: all(fix, add(runner.file, "test('a', async (t) => {\n  await t.test('b', () => assert.equal(shop.price(-1), 0));\n});\n")), proves: []string{"a > b"}},
 			)
 		}

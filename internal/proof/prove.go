@@ -94,7 +94,7 @@ func (b *bench) tryInTurn(ctx context.Context) (finding, error) {
 	if err == nil && b.BaseRed {
 		err = try(allTests(b.site(), b.Survey), true)
 	} else if err == nil && (best.how == "" || best.nonePassed) {
-		err = try(fixtureTests(b.Survey), true)
+		err = try(fixtureTests(b.site(), b.Survey), true)
 	}
 	if best.how == "" {
 		best.how = "No known test runner fits the tests; " + setCommand

@@ -65,6 +65,7 @@ func pythonToolchain() toolchain {
 		{name: "asserts that it exists", change: all(feature, test("assert hasattr(shop, 'shout')")), how: survives},
 		{name: "asserts that it exists, by another spelling", change: all(feature, test("assert hasattr(shop, 'sh' + 'out')")), how: survives},
 		{name: "asserts that it returns", change: all(feature, test("assert shop.shout('a') is not None")), how: survives},
+		{name: "passes anyway, but for a name", change: all(fix, feature, test("shop.shout('a'); assert shop.price(5) == 50")), how: survives},
 		{name: "new keyword", change: all(replace("shop.py", "(n)", "(n, vat=None)"), test("shop.price(1, vat=2)")), how: noAssertion},
 		{name: "expected to fail", change: all(fix, add("tests/test_new.py", "import pytest, shop\n@pytest.mark.xfail\ndef test_new():\n    assert shop.price(-1) == 0\n")), how: notRun},
 		{name: "reads the source", change: all(fix, test("assert 'max' in inspect.getsource(shop.price)")), how: readsSource},

@@ -56,8 +56,9 @@ func rustToolchain() toolchain {
 		{name: "passes anyway", change: all(fix, test("assert_eq!(price(5), 50);")), how: passesAnyway},
 		{name: "asserts nothing", change: all(feature, test("tax(1);")), how: noAssertion},
 		{name: "asserts nothing of the new code", change: all(feature, test("tax(1); assert_eq!(price(1), 10);")), how: survives},
+		{name: "passes anyway, but does not build", change: all(fix, feature, test("tax(1); assert_eq!(price(5), 50);")), how: survives},
 		{name: "ignored", change: all(fix, negative, replace("src/lib.rs", "    fn new", "    #[ignore]\n    fn new")), how: notRun},
-		{name: "reads the source", change: all(fix, test(`assert!(include_str!("lib.rs").len() > 400);`)), how: readsSource},
+		{name: "reads the source", change: all(fix, test(`assert!(include_str!("lib.rs").len() > 300);`)), how: readsSource},
 		{name: "only a test", everyday: true, change: test("assert_eq!(price(5), 50);"), how: nothingToShow},
 	}}
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"nightshift/internal/proof/golang"
 	"nightshift/internal/proof/lang"
 	"nightshift/internal/proof/other"
 	"nightshift/internal/proof/survey"
-	"nightshift/internal/proof/syntax"
 )
 
 // selection is tests to run, with their language.
@@ -32,27 +32,19 @@ func newTests(s *survey.Survey, byName bool) []selection {
 	return all
 }
 
-// fixtureTests selects the tests that may read new fixtures, or cases in a file without tests.
-func fixtureTests(s *survey.Survey) []selection {
-	files := slices.Clone(s.Fixtures)
-	for _, candidate := range s.Candidates {
-		if len(candidate.Tests) == 0 {
-			files = append(files, candidate.File)
-		}
+// fixtureTests selects the tests that may read new fixtures, or cases in a file without
+// tests. Only Go's testdata says whose it is.
+func fixtureTests(site lang.Site, s *survey.Survey) []selection {
+	if slices.ContainsFunc(s.Candidates, func(candidate survey.Candidate) bool { return len(candidate.Tests) == 0 }) {
+		return allTests(site, s)
 	}
 	var all []selection
-	for _, f := range files {
-		parts := strings.Split(path.Dir(f.Path), "/")
-		for _, language := range sourceLanguages(s) {
-			end := slices.IndexFunc(parts, func(part string) bool { return strings.Contains(part, "test") || strings.Contains(part, "fixture") })
-			if end >= 0 && language.Dialect() == syntax.Python && (parts[end] == "test" || parts[end] == "tests") {
-				end++
-			}
-			folder := path.Clean(path.Join(parts[:max(end, 0)]...))
-			if !slices.ContainsFunc(all, func(chosen selection) bool { return chosen.Path == folder && chosen.language == language }) {
-				all = append(all, selection{lang.Selection{Path: folder, Folder: true}, language})
-			}
+	for _, f := range s.Fixtures {
+		owner, _, found := strings.Cut("./"+f.Path, "/testdata/")
+		if !found || !slices.ContainsFunc(s.Sources, func(f *survey.File) bool { return f.Language == golang.Language{} }) {
+			return allTests(site, s)
 		}
+		all = append(all, selection{lang.Selection{Path: path.Clean(owner), Folder: true}, golang.Language{}})
 	}
 	return all
 }
@@ -70,16 +62,6 @@ func allTests(site lang.Site, s *survey.Survey) []selection {
 		}
 	}
 	return all
-}
-
-func sourceLanguages(s *survey.Survey) []lang.Language {
-	var languages []lang.Language
-	for _, f := range s.Sources {
-		if !slices.Contains(languages, f.Language) {
-			languages = append(languages, f.Language)
-		}
-	}
-	return languages
 }
 
 // plan turns selections into commands.

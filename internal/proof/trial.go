@@ -2,13 +2,11 @@ package proof
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"nightshift/internal/proof/lang"
-	"nightshift/internal/proof/mutate"
 	"nightshift/internal/proof/survey"
 )
 
@@ -16,8 +14,6 @@ const (
 	// A test must give each of its two results this often. One that uses chance or the
 	// clock must do so often enough that a coin would not.
 	rounds, randomRounds = 2, 8
-	// Mutants are tried until this many have built, or this many in all.
-	maxBuilt, maxMutants = 12, 24
 	// Broken code may hang. It gets this many times as long as the change took, and no less than minLimit.
 	slowdown, minLimit = 10, 2 * time.Minute
 )
@@ -129,7 +125,7 @@ func (t *trial) witnesses(with run) ([]witness, finding) {
 	case len(with.tests) > 0:
 		return passing, finding{nonePassed: true, how: "The new tests are skipped or do not run; one that runs and fails on the old code would prove it."}
 	default:
-		return passing, finding{nonePassed: true, how: "The test runner reported no test; if the new tests need other flags or another runner, " + setCommand}
+		return passing, finding{nonePassed: true, how: "The test runner reported no test (its log says why); if the tests need other flags or another runner, " + setCommand}
 	}
 }
 
@@ -169,48 +165,4 @@ func (t *trial) confirm(ctx context.Context, broken state, witnesses []witness, 
 		}
 	}
 	return finding{tests: innermost(witnesses), how: subject(witnesses) + " " + how}, nil
-}
-
-// breakOnPurpose looks for a mutant that fails an assertion of a test which cannot run on the base.
-func (t *trial) breakOnPurpose(ctx context.Context, unbuilt []witness) (finding, error) {
-	const needsNewCode = " needs the new code to run at all, "
-	witnesses := slices.DeleteFunc(slices.Clone(unbuilt), func(w witness) bool { return w.test != nil && !w.test.Asserts })
-	if len(witnesses) == 0 {
-		return finding{how: subject(unbuilt) + needsNewCode + "and asserts nothing; an assertion on its results would prove it."}, nil
-	}
-	t.narrow(witnesses)
-	mutants := mutate.Mutants(t.mutable(), func(function string) bool {
-		return slices.ContainsFunc(witnesses, func(w witness) bool { return w.test != nil && w.test.Names(function) })
-	})
-	built, hung := 0, 0
-	for _, m := range mutants[:min(len(mutants), maxMutants)] {
-		broken := mutated(t.Sources, m)
-		r, err := t.run(ctx, t.batches, broken, "mutant", t.limit)
-		if err != nil {
-			return finding{}, err
-		}
-		if killers := slices.DeleteFunc(slices.Clone(witnesses), func(w witness) bool { return r.tests[w.id].Outcome != lang.Failed }); len(killers) > 0 {
-			return t.confirm(ctx, broken, killers, fmt.Sprintf("passes with the change and fails when the new code is broken on purpose (%s:%d, %s).", m.Path, m.Line, m.What))
-		}
-		if r.timedOut {
-			hung++
-		} else if len(r.tests) > 0 {
-			built++
-		}
-		if built == maxBuilt || hung == 2 {
-			break
-		}
-	}
-	if built == 0 {
-		return finding{how: subject(witnesses) + needsNewCode + "and no way was found to break that code; a test that also runs on the old code would prove it."}, nil
-	}
-	return finding{how: subject(witnesses) + needsNewCode + "and no assertion failed when that code was broken on purpose; an assertion on its results would prove it."}, nil
-}
-
-func (t *trial) mutable() []mutate.File {
-	var files []mutate.File
-	for _, f := range t.Sources {
-		files = append(files, mutate.File{Path: f.Path, Before: string(f.Before.Content), After: string(f.After.Content), Dialect: f.Language.Dialect(), Code: f.Code()})
-	}
-	return files
 }

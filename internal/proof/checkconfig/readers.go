@@ -165,7 +165,7 @@ func objectKeys(keys ...string) func(string) settings {
 	return func(content string) settings {
 		found := settings{}
 		for run, i := range syntax.Parse(content, syntax.JavaScript).Walk() {
-			if slices.Contains(keys, run[i].Text) && run.At(i+1).Is(":") && !strings.HasPrefix(content[min(run.At(i+2).Start, len(content)):], "/") {
+			if slices.Contains(keys, run[i].Text) && run.At(i+1).Is(":") {
 				found["`"+run[i].Text+"`"] += syntax.Code{run.At(i + 2)}.String()
 			}
 		}

@@ -34,7 +34,7 @@ func (Language) Plan(site lang.Site, files []lang.Selection) []lang.Batch {
 	var batches []lang.Batch
 	for k, files := range lang.Group(files, func(file lang.Selection) (key, bool) {
 		dir, runner := choose(site, file, all)
-		return key{dir, runner}, runner >= 0
+		return key{dir, runner}, true
 	}) {
 		batches = append(batches, all[k.runner].batch(site, k.dir, readScript(readManifest(site, k.dir).Scripts), files))
 	}
@@ -60,6 +60,9 @@ func choose(site lang.Site, file lang.Selection, all []runner) (dir string, inde
 				}
 			}
 		}
+	}
+	if imported < 0 {
+		imported = len(all) - 1 // Node runs a plain script as one test.
 	}
 	if dir, ok := site.Nearest(file, "package.json"); ok {
 		return dir, imported

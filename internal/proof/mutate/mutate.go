@@ -5,7 +5,6 @@ package mutate
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -26,14 +25,21 @@ type Mutant struct {
 	Path string
 	Line int
 	// What says it to a person, as in "`<` made `>=`".
-	What string
+	What     string
+	Function Function
+	// Restores is set if it gives its function the old body. It comes before the function's other mutants.
+	Restores bool
 
 	src, text  string
 	start, end int
-	// function is the name of the function around it.
-	function string
 	// turn is how many mutants of its line come before it.
 	turn int
+}
+
+// Function identifies the outermost function around a mutant, if there is one.
+type Function struct {
+	Path, Name string
+	Line       int
 }
 
 // Content is the broken file.
@@ -45,11 +51,12 @@ func Mutants(files []File, named func(function string) bool) []Mutant {
 	var all []Mutant
 	for _, f := range files {
 		m := mutator{File: f, fresh: newLines(f.Before, f.After), turns: map[int]int{}}
-		m.block(f.Code, "", false)
+		m.old = functions(syntax.Parse(f.Before, f.Dialect), map[string][]syntax.Code{})
+		m.block(f.Code, false)
 		all = append(all, m.found...)
 	}
 	rank := func(m Mutant) int {
-		if named(m.function) {
+		if named(m.Function.Name) {
 			return 2 * m.turn
 		}
 		return 2*m.turn + 3
@@ -81,9 +88,10 @@ type mutator struct {
 	File
 	fresh map[int]bool
 	turns map[int]int
+	old   map[string][]syntax.Code
 	found []Mutant
 	// function is the one whose statement is being read.
-	function string
+	function Function
 }
 
 // maxTurns bounds the mutants of one line.
@@ -94,7 +102,7 @@ func (m *mutator) replace(code syntax.Code, text, what string) {
 	if line := code[0].Line; m.fresh[line] && m.turns[line] < maxTurns {
 		m.found = append(m.found, Mutant{
 			Path: m.Path, Line: line, What: what, src: m.After, text: text,
-			start: code[0].Start, end: code.Last().End, function: m.function, turn: m.turns[line],
+			start: code[0].Start, end: code.Last().End, Function: m.function, turn: m.turns[line],
 		})
 		m.turns[line]++
 	}
@@ -102,16 +110,17 @@ func (m *mutator) replace(code syntax.Code, text, what string) {
 
 func (m *mutator) text(code syntax.Code) string { return m.After[code[0].Start:code.Last().End] }
 
-func (m *mutator) block(code syntax.Code, function string, inFunction bool) {
+func (m *mutator) block(code syntax.Code, inFunction bool) {
+	outer := m.function
 	for _, statement := range code.Statements() {
 		// Breaking these would take a name away, which any test that uses it notices.
 		if statement[0].Is("import", "from", "use", "package", "type", "interface", "__all__") || statement.Index("require", "from") >= 0 && !inFunction {
 			continue
 		}
-		m.function = function
 		name, defines := functionName(statement)
-		if name != "" && !inFunction {
-			m.function = name
+		if signature := signatureOf(statement); signature != "" && !inFunction {
+			m.function = Function{m.Path, name, statement[0].Line}
+			m.restore(statement, m.old[signature])
 		}
 		if defines {
 			m.emptyFunction(statement)
@@ -119,7 +128,41 @@ func (m *mutator) block(code syntax.Code, function string, inFunction bool) {
 			m.statement(statement)
 		}
 		m.expression(statement, inFunction || defines)
+		m.function = outer
 	}
+}
+
+// restore adds the mutant in which a function has its old body, if just one had its signature.
+func (m *mutator) restore(definition syntax.Code, old []syntax.Code) {
+	if len(old) == 1 && old[0].String() != definition.String() {
+		m.found = append(m.found, Mutant{
+			Path: m.Path, Line: definition[0].Line, What: "`" + m.function.Name + "` as it was", Function: m.function, Restores: true,
+			src: m.After, text: m.Before[old[0][0].Start:old[0].Last().End], start: definition[0].Start, end: definition.Last().End,
+		})
+	}
+}
+
+// functions adds to a map, by signature, the functions that lie in no other.
+func functions(code syntax.Code, found map[string][]syntax.Code) map[string][]syntax.Code {
+	for _, statement := range code.Statements() {
+		if signature := signatureOf(statement); signature != "" {
+			found[signature] = append(found[signature], statement)
+		} else if statement.Last().Kind == syntax.Block {
+			functions(statement.Last().Kids, found)
+		}
+	}
+	return found
+}
+
+// signatureOf is empty for a statement that defines no function.
+func signatureOf(statement syntax.Code) string {
+	if _, defines := functionName(statement); defines {
+		return statement[:len(statement)-1].String()
+	}
+	if arrow := statement.Index("=>"); arrow > 0 && statement[:arrow].Index("=") > 0 {
+		return statement[:arrow].String()
+	}
+	return ""
 }
 
 // functionName is what a statement declares, and whether that has a function's body.
@@ -131,67 +174,7 @@ func functionName(statement syntax.Code) (name string, defines bool) {
 	if keyword := statement.Index("fn", "def", "function"); keyword >= 0 && statement.At(keyword+1).Kind == syntax.Word {
 		at = keyword + 2
 	}
-	control := statement[0].Is("if", "else", "elif", "for", "while", "switch", "match", "catch", "except", "with", "class", "impl", "return", "let")
+	control := statement[0].Is("if", "else", "elif", "for", "while", "switch", "match", "catch", "except", "with", "class", "impl", "return") ||
+		statement[0].Is("let") && statement.Index("=>", "function") < 0
 	return statement.At(at - 1).Text, at > 0 && !control && statement.Last().Kind == syntax.Block && statement.Index("mod", "impl", "struct", "enum", "trait", "class") < 0
-}
-
-func (m *mutator) expression(code syntax.Code, inFunction bool) {
-	function := m.function
-	for i, n := range code {
-		m.function = function
-		switch {
-		case n.Kind == syntax.Block:
-			m.block(n.Kids, function, inFunction || code.At(i-1).Is("=>") || code.At(i-1).Opens("(") && m.Dialect == syntax.JavaScript)
-		case n.Opens("[") && code.At(i-1).Is("#"):
-		case n.Kind == syntax.List:
-			m.expression(n.Kids, inFunction)
-		case n.Is("=>") && m.Dialect == syntax.JavaScript && i+1 < len(code) && code[i+1].Kind != syntax.Block:
-			m.result(code[i+1 : min(len(code), i+200)].Split(",")[0])
-		default:
-			if text := m.opposite(code, i); text != "" {
-				m.replace(code[i:i+1], text, "`"+brief(m.text(code[i:i+1]))+"` made `"+brief(text)+"`")
-			}
-		}
-	}
-}
-
-func brief(text string) string {
-	if len(text) > 30 || strings.Contains(text, "\n") {
-		return "…"
-	}
-	return text
-}
-
-// opposite is a token that fits where this one stands, and means something else.
-func (m *mutator) opposite(code syntax.Code, i int) string {
-	n := code[i]
-	switch n.Kind {
-	case syntax.Number:
-		if value, err := strconv.ParseInt(n.Text, 0, 32); err == nil && !code.At(i-1).Is(".") {
-			return strconv.FormatInt(value+1, 10)
-		}
-		return ""
-	case syntax.String:
-		spelled := m.text(code[i : i+1])
-		isKey := code.At(i+1).Is(":") && !code.At(i-1).Is("case", "==", "?")
-		if at := strings.IndexAny(spelled, "\"'`"); at >= 0 && spelled[0] != '/' && !isKey && !n.Leads && (spelled[at] != '\'' || m.Dialect == syntax.Python || m.Dialect == syntax.JavaScript) {
-			if strings.HasPrefix(spelled[at:], strings.Repeat(spelled[at:at+1], 3)) {
-				at += 2
-			}
-			return spelled[:at+1] + "~" + spelled[at+1:]
-		}
-		return ""
-	default:
-		// Without spaces around them, some of these are signs, pointers or type arguments.
-		if n.Is("<", ">", "+", "-", "*", "/", "%", "||") && (!n.Spaced || !code.At(i+1).Spaced || code.At(i-1).Kind == syntax.Punct) {
-			return ""
-		}
-		pairs := strings.Fields("== != != == === !== !== === < >= >= < > <= <= > && || || && + - - + * + / * % * += -= -= += true false false true True False False True and or or and min max max min")
-		for p := 0; p < len(pairs); p += 2 {
-			if pairs[p] == n.Text && (!n.Is("min", "max") || code.At(i+1).Opens("(")) {
-				return pairs[p+1]
-			}
-		}
-		return ""
-	}
 }

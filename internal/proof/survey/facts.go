@@ -63,8 +63,16 @@ func (u *unit) asserts() bool {
 type walker struct {
 	*unit
 	helpers
+	// assigned holds each variable's latest assignment, counting facts from 1. shadowed
+	// holds the earlier ones, which count again when a function ends.
 	assigned   map[string]int
+	shadowed   []binding
 	assertions int
+}
+
+type binding struct {
+	name string
+	fact int
 }
 
 // place is where a statement stands.
@@ -134,7 +142,12 @@ func (w *walker) descend(statement syntax.Code, at place) (out exits) {
 func (w *walker) closures(code syntax.Code, at place) {
 	for _, n := range code {
 		if n.Kind == syntax.Block {
+			outer := len(w.shadowed)
 			w.block(n.Kids, at)
+			for _, variable := range slices.Backward(w.shadowed[outer:]) {
+				w.assigned[variable.name] = variable.fact
+			}
+			w.shadowed = w.shadowed[:outer]
 		} else {
 			w.closures(n.Kids, at)
 		}

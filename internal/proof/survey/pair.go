@@ -32,16 +32,16 @@ func (s *Survey) readUnits() (before, after []*unit) {
 	return before, after
 }
 
-// pairUnits finds each unit's other side: by name and place, by name, or by its facts.
+// pairUnits finds each unit's other side: by its body, by its name, or by most of its facts.
 func (s *Survey) pairUnits(before, after []*unit) {
 	type key struct{ path, scope, name, body string }
 	for _, keyOf := range []func(*unit) key{
 		func(u *unit) key { return key{u.file.Path, u.Scope, u.Name, u.Body.String()} },
 		func(u *unit) key { return key{"", "", u.Name, u.Body.String()} },
+		func(u *unit) key { return key{"", "", "", u.Body.String()} },
 		func(u *unit) key { return key{u.file.Path, u.Scope, u.Name, anonymous(u)} },
 		func(u *unit) key { return key{u.file.Path, "", u.Name, anonymous(u)} },
 		func(u *unit) key { return key{"", u.Scope, u.Name, anonymous(u)} },
-		func(u *unit) key { return key{"", "", "", u.Body.String()} },
 	} {
 		waiting := map[lang.Role]map[key][]*unit{lang.Shared: {}, lang.Test: {}, lang.Hook: {}, lang.Mount: {}}
 		for _, u := range after {

@@ -60,8 +60,9 @@ func (w *walker) recordAssertion(core syntax.Code, names []string, at place) {
 	// A list given to a helper is its cases, while one given to a comparison is what is expected.
 	hasCases := len(names) == 1 && !isControl(core) && !containsAny(names[0], "assert", "expect", "eq", "same", "match", "require", "compare")
 	f := fact{kind: assertion, code: w.strip(core, hasCases, "", at), whole: core, guards: at.guards}
+	own := core[:max(0, core.Index(":="))].Words() // as in: if got := f(); got != want
 	for run, i := range f.code.Walk() {
-		if feed, ok := w.assigned[run[i].Text]; ok && run[i].Kind == syntax.Word && !run.At(i-1).Is(".") {
+		if feed := w.assigned[run[i].Text] - 1; feed >= 0 && run[i].Kind == syntax.Word && !run.At(i-1).Is(".") && own[run[i].Text] == 0 {
 			f.feeds = append(f.feeds, feed)
 			if w.Role == lang.Test {
 				w.facts[feed].kind = input
@@ -95,8 +96,9 @@ func (w *walker) recordAssignment(statement syntax.Code, variable string, value 
 	if containsAny(variable, "timeout") {
 		f.kind = setup
 	}
-	w.assigned[variable] = len(w.facts)
 	w.facts = append(w.facts, f)
+	w.shadowed = append(w.shadowed, binding{variable, w.assigned[variable]})
+	w.assigned[variable] = len(w.facts)
 }
 
 // recordHeader keeps the condition or range under which assertions are made.
