@@ -37,7 +37,7 @@ type Captured struct {
 	// one that Reset set.
 	Rewrote bool
 	// Dropped has the sorted paths of edits that the commit cannot carry: those
-	// inside a submodule, and files with a name that git refuses.
+	// inside a submodule, files that the user's git encrypts, and names that git refuses.
 	Dropped []string
 }
 
@@ -102,6 +102,13 @@ func (job *capture) take(ctx context.Context, c checkout, x *index, found *surve
 		}
 	}
 	if c.prefix == "" {
+		secret, err := c.mirror.user.encrypted(ctx, slices.Concat(e.changed, e.added))
+		if err != nil {
+			return err
+		}
+		isSecret := func(path string) bool { return slices.Contains(secret, path) }
+		e.changed, e.added = slices.DeleteFunc(e.changed, isSecret), slices.DeleteFunc(e.added, isSecret)
+		job.Dropped = append(job.Dropped, secret...)
 		return job.writeTree(ctx, c, x, e)
 	}
 	for _, path := range slices.Concat(e.changed, e.removed, e.added) {
