@@ -58,6 +58,7 @@ func (d Draft) writeTasks(md *strings.Builder, format Format) {
 			fmt.Fprintf(md, "## %s %d: %s\n\n", group, phases, text.Line(task.Phase, 100))
 		}
 		name := strings.TrimRight(text.Line(strings.ReplaceAll(task.Title, "**", ""), 200), " #")
+		name = strings.TrimSpace(pattern().noted.ReplaceAllStringFunc(" "+name+" ", strings.ToLower))
 		for pattern().mark.MatchString(name) || pattern().after.MatchString(name) || strings.Trim(name, " -–—,*") == "" {
 			name += " (task)"
 		}

@@ -2,6 +2,7 @@ package todolist
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
+	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -22,8 +26,9 @@ var ErrMissing = errors.New("does not exist")
 
 // Load reads the list at path. A fault of the file is an [*Error].
 func Load(path string) (List, error) {
+	unlock := lock(path, (*flock.Flock).TryRLockContext)
 	data, err := read(path)
-	if err != nil {
+	if unlock(); err != nil {
 		return List{}, err
 	}
 	source, _ := decode(data)
@@ -33,6 +38,16 @@ func Load(path string) (List, error) {
 		return List{}, problem
 	}
 	return list, nil
+}
+
+// lock keeps our own jobs and processes from meeting a mark that is half written.
+// Editors take no lock, so one that cannot be had is done without.
+func lock(path string, try func(*flock.Flock, context.Context, time.Duration) (bool, error)) (unlock func()) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	file := flock.New(path, flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))
+	_, _ = try(file, ctx, time.Millisecond)
+	return func() { file.Close() }
 }
 
 func read(path string) ([]byte, error) {

@@ -16,19 +16,22 @@ type line struct {
 }
 
 type patterns struct {
-	item, heading, step, category, number, mark, label, after, context *regexp.Regexp
+	item, heading, step, category, number, mark, noted, label, after, context *regexp.Regexp
 }
 
 var pattern = sync.OnceValue(func() patterns {
 	const dash = `[-–—]`
+	// A mark is also looked for in a line as it was saved, to take it off.
+	anySpace := strings.NewReplacer(`[\s*]`, `[\s\x{a0}*]`, `\s`, `[\s\x{a0}]`, ` `, `[ \x{a0}]`)
 	return patterns{
 		item:     regexp.MustCompile(`^[\s\x{a0}]*(?:(?:[-*+•◦‣–]|\d+[.)])[\s\x{a0}]*)?\[([\s\x{a0}]*|\s?[xX✓✔~!/>?-]\s?)\](?:[\s\x{a0}]+|$|\*\*)`),
 		heading:  regexp.MustCompile(`^ {0,3}(#{1,6})\s+(.*?)[\s#]*$`),
 		step:     regexp.MustCompile(`(?i)^[*_]*step\s+(\d{1,6})[*_]*\s*(?::|\.|` + dash + `+)\s*(.+)$`),
 		category: regexp.MustCompile(`(?i)^[*_]*category\s+(\d{1,6})\b`),
 		number:   regexp.MustCompile(`(?i)^task\s*#?(\d{1,6})\s*(?::|\.\s|\)|` + dash + `+\s)\s*`),
-		mark: regexp.MustCompile(`(?i)\s*(?:` + dash + `+\s*(NEEDS MANUAL REVIEW|CHROME REVIEW NEEDED|IMPLEMENTED MANUALLY|RETRIED with rewrite)|` +
-			dash + `*\s*(SKIPPED) \(operator\))[\s*]*$`),
+		mark: regexp.MustCompile(anySpace.Replace(`(?i)\s*(?:` + dash + `+\s*(NEEDS MANUAL REVIEW|CHROME REVIEW NEEDED|IMPLEMENTED MANUALLY|RETRIED with rewrite)|` +
+			dash + `*\s*(SKIPPED) \(operator\))[\s*]*$`)),
+		noted:   regexp.MustCompile(`\s` + dash + `+\s*(NEEDS MANUAL REVIEW|CHROME REVIEW NEEDED|IMPLEMENTED MANUALLY)[\s:,.(].*$`),
 		label:   regexp.MustCompile(`(?i)^[-*+\s]*(?:implementation|validation|after)[*_]*:`),
 		after:   regexp.MustCompile(`(?im)(?:^|[\s(\[])[*_]*after[*_]*:[*_]*((?:[ \t]*(?:tasks?|steps?|and|[#,&]|\d{1,6}\b))+)[ \t.*_)\]]*$`),
 		context: regexp.MustCompile(`(?i)^[*_]*(?:(?:codebase|project)\s+)?(?:context|goal|conventions)[*_:]*$`),
@@ -72,6 +75,9 @@ func nextCloser(closer, trimmed string) string {
 	return ""
 }
 
+// plain has ordinary spaces for the no-break ones that come with pasted text.
+func plain(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") }
+
 func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
 
 func (l line) indent() (columns int) {
@@ -90,7 +96,7 @@ func (l line) indent() (columns int) {
 
 // heading returns the level and the text, or 0.
 func (l line) heading() (int, string) {
-	if m := pattern().heading.FindStringSubmatch(l.text); m != nil && !l.inert {
+	if m := pattern().heading.FindStringSubmatch(plain(l.text)); m != nil && !l.inert {
 		return len(m[1]), m[2]
 	}
 	return 0, ""

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/gofrs/flock"
 )
 
 // Mark is what nightshift writes on a task's line.
@@ -34,6 +36,7 @@ var ErrGone = errors.New("the task is no longer in the list")
 // saved a new file over it meanwhile.
 func Set(path string, ref Ref, mark Mark) error {
 	const tries = 20
+	defer lock(path, (*flock.Flock).TryLockContext)()
 	for range tries {
 		before, err := read(path)
 		if err != nil {
@@ -62,7 +65,11 @@ func marked(data []byte, ref Ref, mark Mark) ([]byte, error) {
 		return nil, ErrGone
 	}
 	l := lines[list.Tasks[at].Line-1]
-	return codec.NewEncoder().Bytes([]byte(source[:l.start] + mark.on(l) + source[l.start+len(l.text):]))
+	changed := mark.on(l)
+	if mark == MarkOpen && pattern().noted.MatchString(plain(changed)) {
+		return nil, fmt.Errorf("line %d of the list has your own note after its mark; remove both, and try again", list.Tasks[at].Line)
+	}
+	return codec.NewEncoder().Bytes([]byte(source[:l.start] + changed + source[l.start+len(l.text):]))
 }
 
 func (m Mark) on(l line) string {

@@ -10,7 +10,7 @@ import (
 const maxTasks = 2000
 
 func parse(lines []line) (List, *Error) {
-	list := List{Format: Checklist, Context: context(lines)}
+	list := List{Format: Checklist, Context: background(lines)}
 	list.Tasks, list.Ignored = items(lines)
 	// An ordinary checklist can have headings that are called steps, too.
 	planned := func(t Task) bool { return t.Field("Implementation") != "" }
@@ -67,7 +67,7 @@ func bodyEnd(lines []line, item int) int {
 	for i := end; i < len(lines); i++ {
 		switch l := lines[i]; {
 		case l.blank():
-		case l.indent() >= lines[item].indent()+2, pattern().label.MatchString(l.text), l.inert && lines[i-1].inert:
+		case l.indent() >= lines[item].indent()+2, pattern().label.MatchString(plain(l.text)), l.inert && lines[i-1].inert:
 			end = i + 1
 		default:
 			return end
@@ -118,9 +118,10 @@ func steps(lines []line) (tasks []Task) {
 func newTask(title, body string, state State) Task {
 	p := pattern()
 	task := Task{Body: body, State: state}
-	for m := p.mark.FindStringSubmatch(title); m != nil; m = p.mark.FindStringSubmatch(title) {
+	title = plain(title)
+	for m := lastMark(title); m != nil; m = lastMark(title) {
 		title = strings.TrimSuffix(title, m[0])
-		switch strings.ToUpper(m[1] + m[2]) {
+		switch strings.ToUpper(strings.Join(m[1:], "")) {
 		case "NEEDS MANUAL REVIEW":
 			task.State = Failed
 		case "SKIPPED":
@@ -129,12 +130,12 @@ func newTask(title, body string, state State) Task {
 			task.State = Done
 		}
 	}
-	for _, m := range p.after.FindAllStringSubmatch(title+"\n"+body, -1) {
-		for word := range strings.FieldsFuncSeq(m[1], func(r rune) bool { return r < '0' || r > '9' }) {
-			task.After = append(task.After, atoi(word))
-		}
+	for line := range strings.Lines(title + "\n" + body) {
+		task.After = append(task.After, after(line)...)
 	}
-	title = p.after.ReplaceAllString(title, "")
+	if len(task.After) > 0 {
+		title = p.after.ReplaceAllString(title, "")
+	}
 	if strings.HasPrefix(title, "**") {
 		title = strings.Replace(title, "**", "", 2)
 	}
@@ -143,6 +144,27 @@ func newTask(title, body string, state State) Task {
 	}
 	task.Title = strings.TrimRight(strings.Join(strings.Fields(strings.ToValidUTF8(title, "\ufffd")), " "), " -–—,")
 	return task
+}
+
+// lastMark matches the mark that ends a title, with any note that a person put after it.
+func lastMark(title string) []string {
+	if m := pattern().mark.FindStringSubmatch(title); m != nil {
+		return m
+	}
+	return pattern().noted.FindStringSubmatch(title)
+}
+
+// after gives the numbers of a line that ends in `After: 2, 3`.
+func after(line string) (numbers []int) {
+	if !strings.Contains(strings.ToLower(line), "after") { // the pattern is slow, and few lines have one
+		return nil
+	}
+	if m := pattern().after.FindStringSubmatch(plain(line)); m != nil {
+		for word := range strings.FieldsFuncSeq(m[1], func(r rune) bool { return r < '0' || r > '9' }) {
+			numbers = append(numbers, atoi(word))
+		}
+	}
+	return numbers
 }
 
 // atoi is for digits that a pattern has matched.
@@ -160,7 +182,9 @@ func number(tasks []Task) {
 	for i := range tasks {
 		task := &tasks[i]
 		if !task.Numbered {
-			for task.Number = previous + 1; taken[task.Number]; task.Number++ {
+			task.Number = previous + 1
+			for taken[task.Number] {
+				task.Number++
 			}
 			taken[task.Number] = true
 		}
@@ -169,7 +193,7 @@ func number(tasks []Task) {
 	}
 }
 
-func context(lines []line) string {
+func background(lines []line) string {
 	var kept []line
 	depth := 0 // of the heading that opened the section, or 0 outside one
 	for _, l := range lines {

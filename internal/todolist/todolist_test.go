@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -205,6 +206,52 @@ func TestPatchLeavesAFileThatWasSavedMeanwhile(t *testing.T) {
 	err := patch(path, []byte("- [ ] A\n"), []byte("- [x] A\n"))
 	if got, _ := os.ReadFile(path); err != nil || string(got) != "# new\n- [ ] A\n" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestNoBreakSpacesReadAsSpaces(t *testing.T) {
+	for _, source := range []string{
+		"- [ ] **Task 3: Pay** — NEEDS MANUAL REVIEW\n- [ ] **Task 5: Ship**\n  - **After:** 3\n",
+		"## Category 1: Cart\n### Step 3: Pay\n### Step 5 — Ship\nAfter: 3\n",
+	} {
+		want, _ := Load(write(t, source))
+		got, err := Load(write(t, strings.ReplaceAll(source, " ", "\u00a0")))
+		if diff := cmp.Diff(outline(want), outline(got)); err != nil || diff != "" || len(got.Tasks) != 2 {
+			t.Errorf("%v (-want +got):\n%s", err, diff)
+		}
+	}
+}
+
+func TestAMarkHoldsWithANoteAfterIt(t *testing.T) {
+	const source = "- [x] Pay — NEEDS MANUAL REVIEW (ask the bank)\n- [ ] Add a badge - needs manual review, it says\n"
+	path := write(t, source)
+	list, _ := Load(path)
+	if diff := cmp.Diff([]string{"1 failed Pay []", "2 open Add a badge - needs manual review, it says []"}, outline(list)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	err := Set(path, Ref{Title: "Pay"}, MarkOpen)
+	if got, _ := os.ReadFile(path); err == nil || string(got) != source {
+		t.Errorf("got %q, %v; want the note kept, and a refusal", got, err)
+	}
+}
+
+func TestMarksMadeAtOnceDoNotTearTheFile(t *testing.T) {
+	const n = 16
+	path := write(t, strings.Repeat("- [ ] Pay\n", n))
+	var marking sync.WaitGroup
+	for i := range n {
+		marking.Go(func() {
+			for _, mark := range []Mark{MarkFailed, MarkOpen, MarkBrowser, MarkOpen, MarkDone} {
+				err := Set(path, Ref{Title: "Pay", Nth: i}, mark)
+				if list, loadErr := Load(path); err != nil || loadErr != nil || len(list.Tasks) != n {
+					t.Errorf("%v, %v, with %d tasks", err, loadErr, len(list.Tasks))
+				}
+			}
+		})
+	}
+	marking.Wait()
+	if got, _ := os.ReadFile(path); string(got) != strings.Repeat("- [x] Pay\n", n) {
+		t.Errorf("got %q", got)
 	}
 }
 
