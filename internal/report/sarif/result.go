@@ -20,7 +20,6 @@ func newResult(r finding.Record, ruleIndex int, fingerprint string) result {
 		Message:             describe(r.Finding),
 		Locations:           []location{{locate(r.Finding)}},
 		PartialFingerprints: fingerprints{fingerprint},
-		Suppressions:        suppressions(r),
 		Properties:          properties{ID: r.ID, Verified: r.Verified},
 	}
 }
@@ -74,17 +73,6 @@ func citedLine(f finding.Finding) string {
 		return f.Code.Lines[i]
 	}
 	return ""
-}
-
-func suppressions(r finding.Record) []suppression {
-	all := []suppression{}
-	if r.State == finding.Dismissed {
-		all = append(all, suppression{"external", "accepted", "Dismissed in nightshift."})
-	}
-	if r.Challenge.Outcome == finding.Refuted {
-		all = append(all, suppression{"external", "accepted", strings.TrimSpace("Refuted by a second review. " + r.Challenge.Reason)})
-	}
-	return all
 }
 
 // fingerprintAll identifies each record by its task, its file and the text of

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"nightshift/internal/finding"
@@ -23,8 +22,7 @@ type Log struct {
 	Root string
 	// Tasks are those that ran, with or without findings.
 	Tasks []string
-	// Findings that are fixed are left out, which is how SARIF consumers learn
-	// that they are. Dismissed and refuted ones are marked as suppressed.
+	// Findings are those that stand. SARIF consumers close any that a log leaves out.
 	Findings []finding.Record
 	// Failures say what could not be reviewed. Any of them fails the run.
 	Failures []string
@@ -35,7 +33,7 @@ const rootID = "%SRCROOT%"
 
 // Write writes log as indented JSON.
 func Write(w io.Writer, log Log) error {
-	records := slices.DeleteFunc(slices.Clone(log.Findings), func(r finding.Record) bool { return r.State == finding.Fixed })
+	records := log.Findings
 	rules, ruleIndex := rulesFor(log.Tasks, records)
 	results := make([]result, len(records))
 	for i, fingerprint := range fingerprintAll(records) {

@@ -36,15 +36,13 @@ func race() finding.Record {
 }
 
 func TestWrite(t *testing.T) {
-	fixed := race()
-	fixed.State = finding.Fixed
 	got, _ := write(t, Log{
 		Version: "1.2.3", Root: "/code/my shop", Tasks: []string{"dead_links", "code_review"},
 		Failures: []string{"docs_drift: the agent stalled"},
 		Findings: []finding.Record{
-			race(), fixed,
-			{Task: "slow_sql", State: finding.Dismissed, Finding: finding.Finding{Severity: finding.Medium, File: "gone.go", Line: 9, Summary: "a query in a loop"}},
-			{Task: "code_review", Challenge: finding.Challenge{Outcome: finding.Refuted, Reason: "See t/."}, Finding: finding.Finding{Summary: "no tests"}},
+			race(),
+			{Task: "slow_sql", Finding: finding.Finding{Severity: finding.Medium, File: "gone.go", Line: 9, Summary: "a query in a loop"}},
+			{Task: "code_review", Finding: finding.Finding{Summary: "no tests"}},
 		},
 	})
 	want, err := os.ReadFile("testdata/review.sarif")

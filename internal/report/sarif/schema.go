@@ -52,14 +52,13 @@ type notification struct {
 }
 
 type result struct {
-	RuleID              string        `json:"ruleId"`
-	RuleIndex           int           `json:"ruleIndex"`
-	Level               string        `json:"level"`
-	Message             message       `json:"message"`
-	Locations           []location    `json:"locations"`
-	PartialFingerprints fingerprints  `json:"partialFingerprints"`
-	Suppressions        []suppression `json:"suppressions"` // all results of a run have it, or none
-	Properties          properties    `json:"properties"`
+	RuleID              string       `json:"ruleId"`
+	RuleIndex           int          `json:"ruleIndex"`
+	Level               string       `json:"level"`
+	Message             message      `json:"message"`
+	Locations           []location   `json:"locations"`
+	PartialFingerprints fingerprints `json:"partialFingerprints"`
+	Properties          properties   `json:"properties"`
 }
 
 type location struct {
@@ -90,12 +89,6 @@ type artifactContent struct {
 type fingerprints struct {
 	// The one key by which GitHub follows an alert from run to run.
 	PrimaryLocationLineHash string `json:"primaryLocationLineHash"`
-}
-
-type suppression struct {
-	Kind          string `json:"kind"`
-	Status        string `json:"status"`
-	Justification string `json:"justification"`
 }
 
 type properties struct {
