@@ -109,6 +109,11 @@ func (q Queries) UnfinishedJobs(ctx context.Context) ([]Job, error) {
 	return all(ctx, q, scanJob, selectJobs+`WHERE j.ended_at = 0 ORDER BY j.id`)
 }
 
+// UnstartedJobs lists the unfinished jobs that have never run, oldest first.
+func (q Queries) UnstartedJobs(ctx context.Context) ([]JobID, error) {
+	return all(ctx, q, scanValue[JobID], `SELECT id FROM jobs WHERE ended_at = 0 AND started_at = 0 ORDER BY id`)
+}
+
 // JobFilter narrows [Queries.RecentJobs]. An empty field matches every job.
 type JobFilter struct {
 	State   JobState
