@@ -63,11 +63,11 @@ func (a *App) accountForTasks(ctx context.Context, d *report.Digest) (err error)
 	notTask := func(j report.Job) bool { return j.Kind != todo.Kind }
 	all := slices.DeleteFunc(slices.Concat(d.Jobs, d.Unfinished), notTask)
 	slices.SortFunc(all, func(x, y report.Job) int { return cmp.Or(cmp.Compare(x.Project, y.Project), cmp.Compare(x.ID, y.ID)) })
-	d.Tasks = []report.Job{}
+	last := map[string]int{}
 	for _, j := range all {
-		d.Tasks = slices.DeleteFunc(d.Tasks, func(earlier report.Job) bool { return earlier.Name() == j.Name() && earlier.Attempt < j.Attempt })
-		d.Tasks = append(d.Tasks, j)
+		last[j.Name()] = j.Attempt
 	}
+	d.Tasks = slices.DeleteFunc(append([]report.Job{}, all...), func(j report.Job) bool { return j.Attempt < last[j.Name()] })
 	d.Unfinished = slices.DeleteFunc(d.Unfinished, func(j report.Job) bool { return !notTask(j) })
 	if d.Asks, err = a.Inbox(ctx); err != nil {
 		return err

@@ -45,7 +45,7 @@ func (a *App) Check(ctx context.Context, req CheckRequest, show func(report.Roun
 	}
 	passed = true
 	for n := 1; ; n++ {
-		round := report.Round{Number: n, Of: req.Rounds, Check: site.Plan.Describe()}
+		round := report.Round{Number: n, Of: req.Rounds, Check: site.Plan.Describe(), Source: site.Plan.Source}
 		round.Log = filepath.Join(a.Todo.LogDir("check"), a.Clock.Now().Format("20060102-150405.000")+".log")
 		commit, err := state(ctx)
 		if err != nil {

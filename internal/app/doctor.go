@@ -14,6 +14,7 @@ import (
 	"nightshift/internal/config"
 	"nightshift/internal/git"
 	"nightshift/internal/report"
+	"nightshift/internal/sandbox"
 	"nightshift/internal/timer"
 )
 
@@ -69,6 +70,23 @@ func checkGit(ctx context.Context) report.Check {
 		return failed("git", err.Error(), "")
 	}
 	return ok("git", version)
+}
+
+// CheckSandbox is apart from [App.Doctor], and only warns, since a review needs none.
+func (a *App) CheckSandbox(ctx context.Context) report.Check {
+	check := report.Check{Name: "sandbox", Health: report.Warning}
+	err := a.Todo.Sandbox.Ready(ctx)
+	switch unavailable, known := errors.AsType[*sandbox.UnavailableError](err); {
+	case a.Config.SandboxOff:
+		check.Detail = "it is off, so `todo`, `fix` and `check` run agents and checks unconfined"
+	case known:
+		check.Detail, check.Cure = unavailable.Cause+", so `todo`, `fix` and `check` will not start", unavailable.Cure
+	case err != nil:
+		check.Detail = err.Error()
+	default:
+		return ok(check.Name, "works")
+	}
+	return check
 }
 
 func (a *App) checkDisk() report.Check {

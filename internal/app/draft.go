@@ -26,14 +26,18 @@ type DraftRequest struct {
 // DraftList writes a list for the person to edit, and never over another. If an
 // agent was asked, it returns that job, and no file unless the job is done.
 func (a *App) DraftList(ctx context.Context, req DraftRequest) (file string, job *report.Job, err error) {
+	p, _, err := a.locate(ctx, req.Dir)
+	if err != nil {
+		return "", nil, err
+	}
 	name := todo.NameOf(req.Name + ".md")
-	file = filepath.Join(req.Dir, fmt.Sprintf("todo-%s_%s.md", a.Clock.Now().Format("2006_01_02"), name))
+	file = filepath.Join(p.Path, fmt.Sprintf("todo-%s_%s.md", a.Clock.Now().Format("2006_01_02"), name))
 	if !missing(file) {
 		return "", nil, Invalid("%s exists; edit it, or choose another name", file)
 	}
 	var draft todolist.Draft
 	if req.Goal != "" {
-		if draft, job, err = a.draft(ctx, name, req); err != nil || job.State != store.Done {
+		if draft, job, err = a.draft(ctx, p, name, req); err != nil || job.State != store.Done {
 			return "", job, err
 		}
 	}
@@ -49,11 +53,7 @@ func (a *App) DraftList(ctx context.Context, req DraftRequest) (file string, job
 	return file, job, out.Close()
 }
 
-func (a *App) draft(ctx context.Context, name string, req DraftRequest) (draft todolist.Draft, _ *report.Job, err error) {
-	p, _, err := a.locate(ctx, req.Dir)
-	if err != nil {
-		return draft, nil, err
-	}
+func (a *App) draft(ctx context.Context, p project, name string, req DraftRequest) (draft todolist.Draft, _ *report.Job, err error) {
 	if req.Agent == "" {
 		req.Agent = p.settings.Agent
 	}

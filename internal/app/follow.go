@@ -31,6 +31,10 @@ type Viewer interface {
 // Transcript shows a job's turns. With follow it stays until the job stops running.
 func (a *App) Transcript(ctx context.Context, id store.JobID, follow bool, viewer Viewer) error {
 	return a.show(ctx, id, viewer, func(job store.Job) bool {
+		if job.ListID != 0 {
+			list, err := a.Store.List(ctx, job.ListID)
+			return follow && err == nil && a.Todo.Driven(list) && !job.State.Ended() && job.Cause != steps.CauseAsk
+		}
 		// A queued job with no reason has not been interrupted: its worker is on the way.
 		return follow && (a.Engine.Held(job) || job.State == store.Queued && job.Reason == "")
 	})
@@ -127,21 +131,37 @@ func (a *App) Watch(ctx context.Context, replay int, viewer Viewer) error {
 	}
 	viewer.CaughtUp()
 
-	untilEnded := func(job store.Job) bool { return !job.State.Ended() }
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		for ; err == nil; jobs, err = a.Store.JobsAfter(ctx, newest) {
-			for _, job := range jobs {
-				newest = max(newest, job.ID)
+	group.Go(func() error { return a.followAll(ctx, group, jobs, newest, viewer) })
+	return group.Wait()
+}
+
+// followAll follows the pending jobs, and those after newest, each from when it starts.
+// A list queues all its tasks at once, and they are too many to poll one by one.
+func (a *App) followAll(ctx context.Context, group *errgroup.Group, pending []store.Job, newest store.JobID, viewer Viewer) error {
+	untilEnded := func(job store.Job) bool { return !job.State.Ended() }
+	for {
+		unstarted, err := a.Store.UnstartedJobs(ctx)
+		if err != nil {
+			return err
+		}
+		pending = slices.DeleteFunc(pending, func(job store.Job) bool {
+			_, later := slices.BinarySearch(unstarted, job.ID)
+			if !later {
 				group.Go(func() error { return a.show(ctx, job.ID, viewer, untilEnded) })
 			}
-			if err := pause(ctx); err != nil {
-				return err
-			}
+			return !later
+		})
+		if err := pause(ctx); err != nil {
+			return err
 		}
-		return err
-	})
-	return group.Wait()
+		added, err := a.Store.JobsAfter(ctx, newest)
+		if err != nil {
+			return err
+		} else if len(added) > 0 {
+			pending, newest = append(pending, added...), added[len(added)-1].ID
+		}
+	}
 }
 
 func pause(ctx context.Context) error {

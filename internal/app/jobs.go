@@ -63,9 +63,7 @@ func (a *App) Retry(ctx context.Context, id store.JobID) (report.Job, error) {
 	case job.State == store.Done || job.State == store.Running:
 		err = Invalid("job %s is %s, so there is nothing to retry", id, job.State)
 	case job.ListID != 0:
-		if job.State.Ended() { // otherwise it lacks only a driver
-			job, err = a.Todo.Retry(ctx, job)
-		}
+		job, err = a.retryTask(ctx, job)
 	case job.Kind == todo.DraftKind:
 		err = Invalid("job %s drafted a list; run `nightshift todo init` again", id)
 	case job.State.Ended():
@@ -84,6 +82,17 @@ func (a *App) Retry(ctx context.Context, id store.JobID) (report.Job, error) {
 		return report.Job{}, err
 	}
 	return a.Job(ctx, job.ID)
+}
+
+func (a *App) retryTask(ctx context.Context, job store.Job) (store.Job, error) {
+	if job.State.Ended() {
+		return a.Todo.Retry(ctx, job)
+	}
+	described, err := a.describeOne(ctx, job)
+	if described.Ask != "" {
+		err = Invalid("job %s waits for your decision on %s; `nightshift inbox` shows it", job.ID, described.Ask)
+	}
+	return job, err // it lacks only a driver
 }
 
 func (a *App) describe(ctx context.Context, jobs []store.Job) (described []report.Job, err error) {

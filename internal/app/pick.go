@@ -60,7 +60,7 @@ func (s *shift) nothingDue(ctx context.Context, broken []candidate) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(unfinished, func(job store.Job) bool { return job.State == store.Waiting }); i >= 0 {
+	if i := slices.IndexFunc(unfinished, func(job store.Job) bool { return job.State == store.Waiting && job.ListID == 0 }); i >= 0 {
 		return &gate.Closed{Gate: unfinished[i].Cause, Reason: unfinished[i].Reason, Until: unfinished[i].WakeAt}
 	}
 	if slices.ContainsFunc(broken, func(c candidate) bool { return c.Problem != nil }) {

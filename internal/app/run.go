@@ -29,6 +29,9 @@ const (
 	gateAgent   = "agent"
 )
 
+// causeUnscheduled is why a scheduled job is skipped when its project has left the config.
+const causeUnscheduled = "unscheduled"
+
 // RunResult is what one [App.Run] did.
 type RunResult struct {
 	Jobs []report.Job `json:"jobs"`
@@ -69,17 +72,6 @@ func (a *App) Run(ctx context.Context) (RunResult, error) {
 	return s.result, errors.Join(workErr, err)
 }
 
-// Work finishes the queued jobs and returns them.
-func (a *App) Work(ctx context.Context) ([]report.Job, error) {
-	if err := a.tidyToAdopt(ctx); err != nil {
-		return nil, err
-	}
-	defer awake.Hold(ctx)()
-	worked, workErr := a.Engine.Drain(ctx)
-	jobs, err := a.describe(context.WithoutCancel(ctx), worked)
-	return jobs, errors.Join(workErr, err)
-}
-
 // shift is one Run in progress.
 type shift struct {
 	*App
@@ -88,7 +80,33 @@ type shift struct {
 	result RunResult
 }
 
+// dropUnscheduled ends what the schedule began for projects that it no longer has.
+func (s *shift) dropUnscheduled(ctx context.Context) error {
+	jobs, err := s.Store.UnfinishedJobs(ctx)
+	jobs = slices.DeleteFunc(jobs, func(job store.Job) bool { return !job.Scheduled || s.Engine.Held(job) })
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	projects, err := s.projects(ctx)
+	if err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		if slices.ContainsFunc(projects, func(p project) bool { return p.Configured && p.ID == job.Project.ID }) {
+			continue
+		}
+		// Fenced means that a person has just retried or cancelled it.
+		if err := s.Engine.Drop(ctx, job, causeUnscheduled, "its project is no longer in the config"); err != nil && !errors.Is(err, store.ErrFenced) {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *shift) work(ctx context.Context) error {
+	if err := s.dropUnscheduled(ctx); err != nil {
+		return err
+	}
 	if err := s.tidyToAdopt(ctx); err != nil {
 		return err
 	}

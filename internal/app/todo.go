@@ -48,12 +48,12 @@ func (a *App) PlanList(ctx context.Context, req ListRequest) (plan ListPlan, err
 		return plan, err
 	}
 	for i, entry := range board.Entries {
-		plan.Tasks[i].Planned = board.Wants(entry) || entry.Job != nil && !entry.Job.State.Ended()
+		plan.Tasks[i].Planned = board.Planned(entry)
 	}
 	plan.Continues, plan.Ignored = board.List.Head != board.List.Base, board.Ignored
 	plan.Check, plan.CheckSource = site.Plan.Describe(), site.Plan.Source
-	plan.LeftOut, err = site.Mirror.Uncommitted(ctx)
-	plan.LeftOut = slices.DeleteFunc(plan.LeftOut, func(path string) bool {
+	uncommitted, err := site.Mirror.Uncommitted(ctx)
+	plan.LeftOut = slices.DeleteFunc(append([]string{}, uncommitted...), func(path string) bool {
 		// These two are read from the checkout, so they are not left out.
 		return filepath.Join(site.Mirror.Root(), path) == request.File || strings.Contains("/"+path, "/.nightshift/")
 	})
@@ -137,6 +137,10 @@ func (a *App) ResumeList(ctx context.Context, list store.List, adjust func(*todo
 	if err := a.Todo.Adjust(ctx, &list, adjust); err != nil {
 		return err
 	}
+	board, err := a.Todo.Board(ctx, list)
+	if err != nil || !board.Resumable() {
+		return cmp.Or(err, board.Unreadable)
+	}
 	return a.Todo.Preflight(ctx, list, a.processHolder(), checking)
 }
 
@@ -177,12 +181,20 @@ func (a *App) StopList(ctx context.Context, list store.List, cancel bool) (err e
 		return err
 	}
 	jobs, err := a.Store.ListJobs(ctx, list.ID)
+	if err != nil {
+		return err
+	}
 	for _, job := range jobs {
 		if _, err := a.Engine.Cancel(ctx, job.ID); err != nil {
 			return err
 		}
 	}
-	return err
+	return a.Unstop(ctx, list) // there is nothing left to hold back
+}
+
+// Unstop takes back a request to stop a list.
+func (a *App) Unstop(ctx context.Context, list store.List) error {
+	return a.Todo.Edit(ctx, list.ID, func(l *store.List) { l.StopRequested = false })
 }
 
 // FindList finds the latest list with a file, name or branch. Given none, it

@@ -114,9 +114,10 @@ func (a *App) showEvents(ctx context.Context, listID, after int64, show func(sto
 	return after, err
 }
 
-// TailList shows a list's log from its start, and follows it while the list runs.
-func (a *App) TailList(ctx context.Context, id int64, show func(store.Event)) error {
-	for after := int64(0); ; {
+// TailList shows a list's log from the event after the given one, and follows it while
+// the list runs.
+func (a *App) TailList(ctx context.Context, id, after int64, show func(store.Event)) error {
+	for {
 		list, err := a.Store.List(ctx, id)
 		if err != nil {
 			return err

@@ -28,7 +28,7 @@ func TestHelpFitsTheScreenAndTouchesNothing(t *testing.T) {
 		}
 	}
 	n.Run("--version").Want(0, "nightshift version")
-	equal(t, n.exists(".nightshift"), false)
+	clitest.Equal(t, n.exists(".nightshift"), false)
 }
 
 func TestMistakesGetACureAndAnExitCode(t *testing.T) {
@@ -56,7 +56,7 @@ func TestMistakesGetACureAndAnExitCode(t *testing.T) {
 		{"config get run.timeout", 2, "timeout_s"},
 		{"config set run.parallel 0", 2, "too small"},
 	} {
-		equal(t, n.Run(strings.Fields(c.command)...).Want(c.code, c.says).Stdout, "")
+		clitest.Equal(t, n.Run(strings.Fields(c.command)...).Want(c.code, c.says).Stdout, "")
 	}
 
 	n.Config("schedule:\n  idle_minuets: 5\n")
@@ -74,7 +74,7 @@ func TestAnEmptyListIsNeverNull(t *testing.T) {
 		for _, command := range []string{"status", "digest", "agents", "doctor", "run", "jobs"} {
 			printed := n.Run(command, "--json")
 			clitest.JSON[any](printed)
-			lacks(t, strings.NewReplacer(`"next": null`, "", `"last_run": null`, "").Replace(printed.Stdout), "null")
+			clitest.Lacks(t, strings.NewReplacer(`"next": null`, "", `"last_run": null`, "").Replace(printed.Stdout), "null")
 		}
 	}
 	job := clitest.JSON[[]map[string]any](n.Run("jobs", "--json"))[0]
@@ -96,7 +96,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 		clitest.Reply{Text: "f1 upheld: it is " + secret},
 		clitest.Reply{Failure: agent.Auth, Text: secret})
 	n.Run("run", "-v").Want(0, "[redacted]").Without(secret)
-	lacks(t, strings.Join(n.Claude.Await(1).Environ, " "), secret)
+	clitest.Lacks(t, strings.Join(n.Claude.Await(1).Environ, " "), secret)
 	n.edit("shop")
 	n.Run("run", "-v").Want(3, "[redacted]").Without(secret)
 	n.At("2026-03-02 08:00")
@@ -114,7 +114,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 	}
 	n.ok(fs.WalkDir(os.DirFS(n.Home), "nightshift-reports", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			lacks(t, n.Read(path), secret)
+			clitest.Lacks(t, n.Read(path), secret)
 		}
 		return err
 	}))
@@ -135,10 +135,10 @@ func TestConfigGetAndSet(t *testing.T) {
 	n.Run("config", "set", "projects.api.path", "~/code/api").Want(0)
 	n.Run("config", "set", "projects.api.tasks", "code_review,deps_audit").Want(0)
 	n.settings("projects.api.path", n.Home+"/code/api", "run.timeout_s", "600")
-	equal(t, clitest.JSON[[]string](n.Run("config", "get", "schedule.windows", "--json")), []string{"23:00-05:00", "12:00-13:00"})
+	clitest.Equal(t, clitest.JSON[[]string](n.Run("config", "get", "schedule.windows", "--json")), []string{"23:00-05:00", "12:00-13:00"})
 	n.Setenv("NIGHTSHIFT_RUN_TIMEOUT_S", "1200")
 	n.Run("config").Want(0, "timeout_s: 1200", "deps_audit")
-	equal(t, n.exists(".nightshift"), false)
+	clitest.Equal(t, n.exists(".nightshift"), false)
 }
 
 func TestConfigEditKeepsABadEditAsADraft(t *testing.T) {
@@ -148,11 +148,11 @@ func TestConfigEditKeepsABadEditAsADraft(t *testing.T) {
 	n.Run("config", "edit").Want(1, "the config is unchanged")
 	n.Setenv("EDITOR", "echo 'digest: {dir: $NOTES}' >>")
 	n.Run("config", "edit").Want(2, "config.yaml:2: digest.dir", "reopens your edit")
-	equal(t, n.Read(".nightshift/config.yaml"), "# mine\n")
+	clitest.Equal(t, n.Read(".nightshift/config.yaml"), "# mine\n")
 
 	n.Setenv("NOTES", n.Home)
 	n.Setenv("VISUAL", "echo '# again' >>")
 	n.Run("config", "edit").Want(0)
-	equal(t, n.Read(".nightshift/config.yaml"), "# mine\ndigest: {dir: $NOTES}\n# again\n")
-	equal(t, n.exists(".nightshift/config.draft.yaml"), false)
+	clitest.Equal(t, n.Read(".nightshift/config.yaml"), "# mine\ndigest: {dir: $NOTES}\n# again\n")
+	clitest.Equal(t, n.exists(".nightshift/config.draft.yaml"), false)
 }

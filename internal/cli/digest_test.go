@@ -50,7 +50,7 @@ func TestTheDigestOfAnEventfulNight(t *testing.T) {
 	n := eventfulNight(t)
 	n.At("2026-03-02 08:00")
 	n.Run("digest", "--if-due").Want(0, "wrote "+n.Home)
-	n.golden("digest.md", n.digest("2026-03-02"))
+	n.Golden("digest.md", n.digest("2026-03-02"))
 
 	var attempts strings.Builder
 	paths, _ := filepath.Glob(filepath.Join(n.Home, "nightshift-reports/2026-03-02/*"))
@@ -58,14 +58,14 @@ func TestTheDigestOfAnEventfulNight(t *testing.T) {
 		name, _ := filepath.Rel(n.Home, path)
 		attempts.WriteString("-- " + filepath.Base(name) + " --\n" + n.Read(name))
 	}
-	n.golden("attempts.txt", attempts.String())
+	n.Golden("attempts.txt", attempts.String())
 }
 
 func TestEachMorningHasOneDigest(t *testing.T) {
 	n := newNight(t, "")
 	n.hours(7)
-	equal(t, n.Run("digest", "--if-due").Want(0).Stdout, "")
-	equal(t, n.exists("nightshift-reports/DIGEST-2026-03-02.md"), false)
+	clitest.Equal(t, n.Run("digest", "--if-due").Want(0).Stdout, "")
+	clitest.Equal(t, n.exists("nightshift-reports/DIGEST-2026-03-02.md"), false)
 	n.At("2026-03-02 08:00")
 	n.Run("run").Want(0, "wrote")
 	n.Run("digest", "--if-due").Want(0).Without("wrote")
@@ -81,10 +81,10 @@ func TestADigestCoversAllSinceTheLast(t *testing.T) {
 	n.At("2026-03-02 23:00")
 	n.hours(10)
 	first, second := n.digest("2026-03-02"), n.digest("2026-03-03")
-	contains(t, first, "an empty cart panics")
-	lacks(t, first, "edits is never used")
-	contains(t, second, "Covers Mon Mar 2 08:00 to 08:00.", "edits is never used", "Still open: 1 finding (1 MED).", "| ok | 0s | Mon Mar 2 23:00 |")
-	lacks(t, second, "an empty cart panics", "missed")
+	clitest.Contains(t, first, "an empty cart panics")
+	clitest.Lacks(t, first, "edits is never used")
+	clitest.Contains(t, second, "Covers Mon Mar 2 08:00 to 08:00.", "edits is never used", "Still open: 1 finding (1 MED).", "| ok | 0s | Mon Mar 2 23:00 |")
+	clitest.Lacks(t, second, "an empty cart panics", "missed")
 }
 
 func TestMissedNightsAreToldOnWaking(t *testing.T) {
@@ -92,7 +92,7 @@ func TestMissedNightsAreToldOnWaking(t *testing.T) {
 	n.hours(3)
 	n.At("2026-03-04 10:00")
 	n.Run("run").Want(0, "wrote")
-	n.golden("digest-missed.md", n.digest("2026-03-04"))
+	n.Golden("digest-missed.md", n.digest("2026-03-04"))
 	n.At("2026-03-04 11:00")
 	n.Run("run").Want(0).Without("wrote")
 }
@@ -104,8 +104,8 @@ func TestATimerThatNeverFiresShowsInTheDigest(t *testing.T) {
 	n.Run("init", "--yes").Want(0)
 	n.At("2026-03-03 09:00")
 	digest := clitest.JSON[report.Digest](n.Run("digest", "--json").Want(0))
-	equal(t, len(digest.Gaps), 1)
-	equal(t, []time.Time{digest.Gaps[0].From, digest.Gaps[0].To}, []time.Time{n.Time("2026-03-03 00:00"), n.Time("2026-03-03 06:00")})
+	clitest.Equal(t, len(digest.Gaps), 1)
+	clitest.Equal(t, []time.Time{digest.Gaps[0].From, digest.Gaps[0].To}, []time.Time{n.Time("2026-03-03 00:00"), n.Time("2026-03-03 06:00")})
 }
 
 func TestPrintingADigestChangesNothing(t *testing.T) {
@@ -113,9 +113,9 @@ func TestPrintingADigestChangesNothing(t *testing.T) {
 	n.hours(1)
 	n.At("2026-03-02 09:00")
 	printed := n.Run("digest", "--stdout").Want(0, "Nothing new from code_review.").Stdout
-	equal(t, n.exists("nightshift-reports/DIGEST-2026-03-02.md"), false)
+	clitest.Equal(t, n.exists("nightshift-reports/DIGEST-2026-03-02.md"), false)
 	n.Run("digest", "--if-due").Want(0, "wrote")
-	equal(t, n.digest("2026-03-02"), printed)
+	clitest.Equal(t, n.digest("2026-03-02"), printed)
 }
 
 func TestAnEarlierDayIsToldAsItWas(t *testing.T) {
@@ -126,16 +126,16 @@ func TestAnEarlierDayIsToldAsItWas(t *testing.T) {
 	n.ok(os.Remove(filepath.Join(n.Home, "shop/cart.go")))
 	n.Write("shop/till.go", "package shop\n")
 	n.hours(8)
-	contains(t, n.digest("2026-03-03"), "- Fixed: an empty cart panics")
+	clitest.Contains(t, n.digest("2026-03-03"), "- Fixed: an empty cart panics")
 
 	n.Run("digest", "--date", "2026-03-02").Want(0, "DIGEST-2026-03-02.md")
-	contains(t, n.digest("2026-03-02"), "Mon Mar 2, 2026 · generated Tue Mar 3 08:00", "New: 1 finding (1 MED).")
+	clitest.Contains(t, n.digest("2026-03-02"), "Mon Mar 2, 2026 · generated Tue Mar 3 08:00", "New: 1 finding (1 MED).")
 	n.Run("digest", "--date", "2026-03-04").Want(8, "in the future")
 	n.Run("digest", "--date", "yesterday").Want(8, "write it as YYYY-MM-DD")
 
 	n.Write("nightshift-reports/DIGEST-2026-02-01.md", "from nightshift-cli")
 	n.Run("digest", "--date", "2026-02-01").Want(8, "left as it is")
-	equal(t, n.digest("2026-02-01"), "from nightshift-cli")
+	clitest.Equal(t, n.digest("2026-02-01"), "from nightshift-cli")
 }
 
 func TestAFailedReviewIsNeverACleanOne(t *testing.T) {
@@ -149,7 +149,7 @@ func TestAFailedReviewIsNeverACleanOne(t *testing.T) {
 	n.At("2026-03-02 02:30")
 	n.Run("digest", "--stdout").Want(0, "- 2 reviews (shop · code_review, api · code_review) failed: claude gave no review", "A review failed.").
 		Without("Nothing new", "No findings", "Nothing.")
-	lacks(t, n.Read("nightshift-reports/2026-03-02/shop-code_review-010000.md"), "No findings")
+	clitest.Lacks(t, n.Read("nightshift-reports/2026-03-02/shop-code_review-010000.md"), "No findings")
 }
 
 func TestAnUnwritableDigestIsMadeOnceItCanBe(t *testing.T) {
@@ -160,7 +160,7 @@ func TestAnUnwritableDigestIsMadeOnceItCanBe(t *testing.T) {
 	n.Run("run").Want(1, "check digest.dir")
 	n.ok(os.Remove(filepath.Join(n.Home, "nightshift-reports")))
 	n.Run("run").Want(0, "wrote")
-	contains(t, n.Read("nightshift-reports/2026-03-02/shop-code_review-010000.json"), `"status": "ok"`)
+	clitest.Contains(t, n.Read("nightshift-reports/2026-03-02/shop-code_review-010000.json"), `"status": "ok"`)
 }
 
 func TestAttemptsOfTheSameSecondAreAllKept(t *testing.T) {
@@ -171,7 +171,7 @@ func TestAttemptsOfTheSameSecondAreAllKept(t *testing.T) {
 	n.At("2026-03-02 08:00")
 	n.Run("digest").Want(0)
 	paths, _ := filepath.Glob(filepath.Join(n.Home, "nightshift-reports/2026-03-02/*.json"))
-	equal(t, len(paths), 2)
+	clitest.Equal(t, len(paths), 2)
 }
 
 func TestTextFromOutsideStaysText(t *testing.T) {
@@ -191,8 +191,8 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 
 	var html strings.Builder
 	n.ok(goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert([]byte(n.Run("digest", "--stdout").Stdout), &html))
-	lacks(t, html.String(), "<img", "<a ", "<strong>", "raw HTML", "<h1>Needs")
-	contains(t, html.String(), "<td>../&lt;b&gt;sh|op&lt;/b&gt;</td>", "Needs you</td>\n<td>0s</td>")
+	clitest.Lacks(t, html.String(), "<img", "<a ", "<strong>", "raw HTML", "<h1>Needs")
+	clitest.Contains(t, html.String(), "<td>../&lt;b&gt;sh|op&lt;/b&gt;</td>", "Needs you</td>\n<td>0s</td>")
 	attempts, _ := filepath.Glob(filepath.Join(n.Home, "nightshift-reports/2026-03-02/*"))
-	equal(t, len(attempts), 4)
+	clitest.Equal(t, len(attempts), 4)
 }

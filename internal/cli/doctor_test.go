@@ -35,6 +35,7 @@ func TestDoctorNamesEachFaultWithItsCure(t *testing.T) {
 		}, 1, []string{"logged in only in this shell (API key in ANTHROPIC_API_KEY)", "→ run `claude auth login`"}},
 		{"another home", func(n *night) { n.Setenv("NIGHTSHIFT_HOME", n.Home+"/other") }, 1, []string{"starts another installation"}},
 		{"no pinned agent", func(n *night) { n.Run("config", "set", "projects.shop.agent", "codex").Want(0) }, 1, []string{"fail  codex"}},
+		{"no sandbox", func(n *night) { n.Setenv("NIGHTSHIFT_SANDBOX", "off") }, 0, []string{"warn  sandbox", "unconfined"}},
 		{"no folder", func(n *night) { remove(n, n.Home+"/shop") }, 1, []string{"fail  shop", "config set projects.shop.path DIR"}},
 		{"no prompt", func(n *night) { n.Run("config", "set", "projects.shop.tasks", "slow_sql") }, 1, []string{"fail  shop", "slow_sql.md"}},
 		{"no digests", func(n *night) { n.Write("nightshift-reports", "") }, 1, []string{"fail  digests", "config set digest.dir DIR"}},

@@ -60,9 +60,6 @@ func codeOf(err error) exitCode {
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		return codeOfCause(string(failure.Kind))
 	}
-	if halt, ok := errors.AsType[*todo.HaltError](err); ok {
-		return codeOfCause(halt.Job.Cause)
-	}
 	switch {
 	case is[*config.Error](err), is[*sandbox.UnavailableError](err), errors.Is(err, app.ErrNoProjects):
 		return exitConfig

@@ -33,7 +33,7 @@ func TestAFailedReviewGetsOneRetry(t *testing.T) {
 			n.Claude.Next(c.replies...)
 			n.Run("run").Want(c.code)
 			n.history(c.history...)
-			equal(t, n.budget().Agents[0].RunsToday.Used, len(c.replies))
+			clitest.Equal(t, n.budget().Agents[0].RunsToday.Used, len(c.replies))
 		})
 	}
 }
@@ -47,7 +47,7 @@ func TestASilentAgentIsEnded(t *testing.T) {
 			n.Clock.Advance(50 * time.Second)
 			run.Wait().Want(0)
 			n.history("shop failed "+cause, "shop done")
-			equal(t, n.Claude.Await(1).Alive(), false)
+			clitest.Equal(t, n.Claude.Await(1).Alive(), false)
 		})
 	}
 }
@@ -60,7 +60,7 @@ func TestAJobWaitsForTheLimitToReset(t *testing.T) {
 		n.Setenv("NIGHTSHIFT_DATABASE", db.URL)
 		n.Claude.Next(clitest.Reply{Failure: agent.OutOfQuota, ResetsAt: n.Time("2026-03-02 04:00")}, clitest.Reply{Text: "- LOW `cart.go:4` — empty carts panic"})
 		n.Run("run").Want(0, "j1 shop · code_review: waiting — claude: You've hit your limit; waits until 04:00")
-		equal(t, n.budget().Agents[0].RunsToday.Used, 0)
+		clitest.Equal(t, n.budget().Agents[0].RunsToday.Used, 0)
 
 		n.At("2026-03-02 03:00")
 		n.refused("claude: You've hit your limit; waits until 04:00")
@@ -70,7 +70,7 @@ func TestAJobWaitsForTheLimitToReset(t *testing.T) {
 		n.At("2026-03-02 04:00")
 		n.hours(5)
 		n.history("shop done")
-		contains(t, n.Read("nightshift-reports/DIGEST-2026-03-02.md"), "empty carts panic", "03:00: claude: You've hit your limit", "5 of 6 runs left")
+		clitest.Contains(t, n.Read("nightshift-reports/DIGEST-2026-03-02.md"), "empty carts panic", "03:00: claude: You've hit your limit", "5 of 6 runs left")
 	})
 }
 
@@ -96,7 +96,7 @@ func TestAJobMovesToTheNextAgent(t *testing.T) {
 			n.Run("run").Want(0, "j2 shop · code_review: done")
 			n.prompted(1)
 			agents := n.budget().Agents
-			equal(t, []int{agents[0].RunsToday.Used, agents[1].RunsToday.Used}, []int{0, 2})
+			clitest.Equal(t, []int{agents[0].RunsToday.Used, agents[1].RunsToday.Used}, []int{0, 2})
 		})
 	}
 }
@@ -132,16 +132,16 @@ func TestAnInterruptedTurnIsResumedAndChargedOnce(t *testing.T) {
 	run, _ := n.hold()
 	run.Interrupt().Want(1, "queued — interrupted")
 	first := n.Claude.Await(1)
-	equal(t, first.Alive(), false)
+	clitest.Equal(t, first.Alive(), false)
 
 	n.At("2026-03-02 07:00")
 	n.Run("run").Want(0, "waiting — outside configured windows")
 	n.At("2026-03-03 01:00")
 	n.Run("run").Want(0, "j1 shop · code_review: done")
 	second := n.Claude.Await(2)
-	equal(t, second.Resume, first.Conversation)
-	equal(t, slices.Contains(second.Args, "--model=opus"), true)
-	equal(t, n.jobs()[0].Turns, 1)
+	clitest.Equal(t, second.Resume, first.Conversation)
+	clitest.Equal(t, slices.Contains(second.Args, "--model=opus"), true)
+	clitest.Equal(t, n.Jobs()[0].Turns, 1)
 }
 
 func TestALostConversationIsStartedAgainOnce(t *testing.T) {
@@ -151,6 +151,6 @@ func TestALostConversationIsStartedAgainOnce(t *testing.T) {
 	n.Claude.Next(clitest.Reply{Failure: agent.LostConversation})
 	n.Run("run").Want(0, "claude no longer has the conversation", "done")
 	again := n.Claude.Await(3)
-	equal(t, []string{again.Resume, again.Text}, []string{"", n.Claude.Await(1).Text})
-	equal(t, n.budget().Turns.Used, 1)
+	clitest.Equal(t, []string{again.Resume, again.Text}, []string{"", n.Claude.Await(1).Text})
+	clitest.Equal(t, n.budget().Turns.Used, 1)
 }

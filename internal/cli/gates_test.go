@@ -19,8 +19,8 @@ func TestTheWindowHoldsItsStartAndNotItsEnd(t *testing.T) {
 	n.refused("outside configured windows (23:00-01:00)")
 	n.At("2026-03-02 22:59")
 	result := clitest.JSON[app.RunResult](n.Run("run", "--json").Want(0))
-	equal(t, result.Gate, "window")
-	equal(t, result.Until, n.Time("2026-03-02 23:00"))
+	clitest.Equal(t, result.Gate, "window")
+	clitest.Equal(t, result.Until, n.Time("2026-03-02 23:00"))
 	n.At("2026-03-02 23:00")
 	n.Run("run").Want(0, "j1 shop · code_review: done")
 }
@@ -31,8 +31,8 @@ func TestTheWindowGoesByTheWallClockWhenDaylightSavingBegins(t *testing.T) {
 	n.ok(err)
 	n.Clock = clockwork.NewFakeClockAt(time.Date(2026, time.March, 29, 0, 0, 0, 0, berlin))
 	n.hours(8)
-	equal(t, n.jobs()[0].StartedAt.In(berlin).Format("15:04 MST"), "04:00 CEST")
-	contains(t, n.Read("nightshift-reports/DIGEST-2026-03-29.md"), "generated 08:00", "## Needs you\n\nNothing.")
+	clitest.Equal(t, n.Jobs()[0].StartedAt.In(berlin).Format("15:04 MST"), "04:00 CEST")
+	clitest.Contains(t, n.Read("nightshift-reports/DIGEST-2026-03-29.md"), "generated 08:00", "## Needs you\n\nNothing.")
 }
 
 func TestAnAgentInUseIsLeftAlone(t *testing.T) {
@@ -49,7 +49,7 @@ func TestTheFirstIdleAgentTakesTheReview(t *testing.T) {
 	n.Codex.Install()
 	n.Claude.Use()
 	n.Run("run").Want(0, "done")
-	equal(t, n.jobs()[0].Agent, "codex")
+	clitest.Equal(t, n.Jobs()[0].Agent, "codex")
 }
 
 func TestNowLiftsTheWindowAndTheIdleGateButNoCap(t *testing.T) {
@@ -137,7 +137,7 @@ func TestThePersonKeepsTheirQuota(t *testing.T) {
 func TestOneRunAtATime(t *testing.T) {
 	n := newNight(t, "")
 	first, release := n.hold()
-	equal(t, n.budget().Agents[0].RunsToday.Used, 1) // charged before it ends
+	clitest.Equal(t, n.budget().Agents[0].RunsToday.Used, 1) // charged before it ends
 	n.refused("another run is in progress", "--now")
 	n.Run("run", "--json").Want(0, `"jobs": []`, `"gate": "lock"`)
 	release()

@@ -68,15 +68,20 @@ func (s *session) decide(ctx context.Context, a *app.App, id string, decision st
 
 // carryOn sees to it that a list which has been given something to do gets a driver.
 func (s *session) carryOn(ctx context.Context, a *app.App, list store.List, wait bool) error {
-	switch {
-	case a.Todo.Driven(list):
+	switch driven := a.Todo.Driven(list); {
+	case driven && wait:
+		return (&printer{session: s}).watchList(ctx, a, list.ID, a.TailList)
+	case driven:
 		s.out().Say("%s is running, and will take it up.", list.Name)
 		return nil
+	case wait:
+		if err := a.Unstop(ctx, list); err != nil {
+			return err
+		}
+		return (&printer{session: s}).watchList(ctx, a, list.ID, a.DriveList)
 	case list.StopRequested:
 		s.out().Say("You stopped %s; `nightshift todo resume` carries on.", list.Name)
 		return nil
-	case wait:
-		return (&printer{session: s}).driveHere(ctx, a, list.ID)
 	}
 	err := s.driveInBackground(ctx, a, list.ID)
 	if err == nil {

@@ -21,7 +21,7 @@ func (n *night) needCron() {
 func (n *night) settings(pairs ...string) {
 	n.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		equal(n.t, strings.TrimSpace(n.Run("config", "get", pairs[i]).Want(0).Stdout), pairs[i+1])
+		clitest.Equal(n.t, strings.TrimSpace(n.Run("config", "get", pairs[i]).Want(0).Stdout), pairs[i+1])
 	}
 }
 
@@ -40,8 +40,8 @@ func TestTheWizardAsksUntilItGetsAGoodAnswer(t *testing.T) {
 		"Found claude.", "nowhere is not a folder", `did you mean "code_review"?`, "already a project with that folder",
 		"already a project with that name", "Its name [shop-2]", "not a number of minutes", "answer yes or no", "Installed the schedule with cron",
 	).Without("Before tonight")
-	n.golden("config.yaml", n.Read(".nightshift/config.yaml"))
-	contains(t, n.Cron.Table, "\n0,30 * * * * ", "\n15 7 * * * ", "'PATH="+n.Bin+":", "'NIGHTSHIFT_HOME="+n.State+"'", "# end nightshift\nMAILTO=dev\n5 4 * * * backup\n")
+	n.Golden("config.yaml", n.Read(".nightshift/config.yaml"))
+	clitest.Contains(t, n.Cron.Table, "\n0,30 * * * * ", "\n15 7 * * * ", "'PATH="+n.Bin+":", "'NIGHTSHIFT_HOME="+n.State+"'", "# end nightshift\nMAILTO=dev\n5 4 * * * backup\n")
 	n.Run("run").Want(0, "shop · code_review: done")
 }
 
@@ -49,7 +49,7 @@ func TestTheWizardWritesNothingIfItsInputEnds(t *testing.T) {
 	n := newWorld(t)
 	n.add("shop")
 	n.Type(lines("~/shop"), "init").Want(8, "--yes takes the defaults")
-	equal(t, n.exists(".nightshift/config.yaml"), false)
+	clitest.Equal(t, n.exists(".nightshift/config.yaml"), false)
 }
 
 func TestFlagsAnswerEveryQuestion(t *testing.T) {
@@ -64,7 +64,7 @@ func TestFlagsAnswerEveryQuestion(t *testing.T) {
 		"schedule.idle_minutes", "0", "schedule.morning", "06:30", "digest.dir", n.Home+"/notes")
 	installed := n.Cron.Table
 	n.Run("init", "--yes").Want(0)
-	equal(t, n.Cron.Table, installed)
+	clitest.Equal(t, n.Cron.Table, installed)
 	n.Run("doctor").Want(0)
 }
 
@@ -76,7 +76,7 @@ func TestInitTakesTheProjectThatYouAreInButNotYourHome(t *testing.T) {
 	t.Chdir(filepath.Join(shop, "cart"))
 	n.Run("init", "--yes", "--no-schedule").Want(0, "No schedule was installed")
 	n.settings("projects.shop.path", shop)
-	equal(t, n.Cron.Table, "")
+	clitest.Equal(t, n.Cron.Table, "")
 }
 
 func TestInitKeepsAConfigUnlessToldToReplaceIt(t *testing.T) {
@@ -88,23 +88,23 @@ func TestInitKeepsAConfigUnlessToldToReplaceIt(t *testing.T) {
 	for _, bad := range []string{"~/api.v2 --agent codx", "~/api.v2 --window noon", "~/api.v2 --task nope", "~/api.v2 ~/nowhere", "--task docs_drift"} {
 		n.Run(strings.Fields("init --yes " + bad)...).Want(8)
 	}
-	equal(t, n.Read(".nightshift/config.yaml")+n.Cron.Table, original)
+	clitest.Equal(t, n.Read(".nightshift/config.yaml")+n.Cron.Table, original)
 
 	n.Run("init", "--yes", "~/api.v2", "~/shop", "--morning", "07:00").Want(0)
 	n.settings("schedule.idle_minutes", "5", "schedule.morning", "07:00", "projects.shop.tasks", "[code_review]", "projects.api.v2.path", n.Home+"/api.v2")
 	amended := n.Read(".nightshift/config.yaml")
-	contains(t, amended, "# mine")
+	clitest.Contains(t, amended, "# mine")
 
 	n.Run("init", "--yes", "--force", "~/shop").Want(0)
 	n.settings("schedule.idle_minutes", "60")
-	equal(t, n.Read(".nightshift/config.yaml.bak"), amended)
+	clitest.Equal(t, n.Read(".nightshift/config.yaml.bak"), amended)
 }
 
 func TestInitNeedsAnAgent(t *testing.T) {
 	n := newWorld(t)
 	n.Claude.Uninstall()
 	n.Run("init", "--yes", n.Home).Want(6, "npm install -g @anthropic-ai/claude-code", "npm install -g @openai/codex")
-	equal(t, n.exists(".nightshift/config.yaml"), false)
+	clitest.Equal(t, n.exists(".nightshift/config.yaml"), false)
 }
 
 func TestInitTakesOverFromNightshiftCLI(t *testing.T) {
@@ -126,15 +126,15 @@ run: {timeout_s: 900}
 		"0 * * * * /opt/pipx/nightshift run >> /tmp/nightshift-cron.log 2>&1\n30 7 * * * /opt/pipx/nightshift digest >> /tmp/nightshift-cron.log 2>&1\n# end nightshift\n"
 	n.Run("doctor").Want(1, "nightshift-cli's", "nightshift init --yes")
 	n.Run("init", "--yes").Want(0)
-	equal(t, n.Read(".nightshift/config.yaml"), theirs)
-	lacks(t, n.Cron.Table, "pipx")
+	clitest.Equal(t, n.Read(".nightshift/config.yaml"), theirs)
+	clitest.Lacks(t, n.Cron.Table, "pipx")
 	n.Run("run").Want(0, "shop · code_review: done")
 	n.Run("status").Want(0, "▓░ 1 of 2 runs left today · 7 of 8 this week")
 
 	n.Run("uninstall").Want(0, n.State)
 	n.Run("uninstall").Want(0)
-	equal(t, n.Cron.Table, "@daily backup\n")
-	equal(t, n.exists(".nightshift/config.yaml"), true)
+	clitest.Equal(t, n.Cron.Table, "@daily backup\n")
+	clitest.Equal(t, n.exists(".nightshift/config.yaml"), true)
 }
 
 func TestACrontabThatCannotBeReadIsLeftAlone(t *testing.T) {
@@ -150,7 +150,7 @@ func TestACrontabThatCannotBeReadIsLeftAlone(t *testing.T) {
 			for _, command := range []string{"init --yes", "uninstall", "doctor"} {
 				n.Run(strings.Fields(command)...).Want(1, cure)
 			}
-			equal(t, *n.Cron, cron)
+			clitest.Equal(t, *n.Cron, cron)
 		})
 	}
 }
@@ -163,6 +163,6 @@ func TestTheScheduleGetsWhatTheAgentNeedsAndNoSecret(t *testing.T) {
 	n.Setenv("CLAUDE_CONFIG_DIR", n.Home+"/work")
 	n.Setenv("ANTHROPIC_API_KEY", "dummy-key")
 	n.Run("init", "--yes").Want(0)
-	contains(t, n.Cron.Table, "'PATH="+n.Home+"/my node/bin:"+n.Bin+":", "'CLAUDE_CONFIG_DIR="+n.Home+"/work'")
-	lacks(t, n.Cron.Table, "dummy-key", "unrelated")
+	clitest.Contains(t, n.Cron.Table, "'PATH="+n.Home+"/my node/bin:"+n.Bin+":", "'CLAUDE_CONFIG_DIR="+n.Home+"/work'")
+	clitest.Lacks(t, n.Cron.Table, "dummy-key", "unrelated")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -104,7 +105,7 @@ func retryCommand(s *session) *cobra.Command {
 				return s.carryOn(cmd.Context(), a, list, wait)
 			}
 			if wait {
-				return s.work(cmd.Context(), a)
+				return s.workJob(cmd.Context(), a, job.ID)
 			}
 			err = proc.Spawn(s.Executable, []string{"worker"}, s.Environ, app.LogPath(a.Home))
 			if err == nil {
@@ -115,4 +116,13 @@ func retryCommand(s *session) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "run it here and wait for it")
 	return cmd
+}
+
+func (s *session) workJob(ctx context.Context, a *app.App, id store.JobID) error {
+	job, err := a.WorkJob(ctx, id)
+	if err != nil {
+		return err
+	}
+	s.out().Outcome(job)
+	return unattendedFailure([]report.Job{job})
 }

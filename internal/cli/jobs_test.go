@@ -18,7 +18,7 @@ func TestTheScreensAfterAnEventfulNight(t *testing.T) {
 	for _, command := range []string{"status", "agents", "jobs", "jobs --state failed -n 1", "show j3", "logs j3", "log 4"} {
 		screens.WriteString("$ nightshift " + command + "\n" + n.Run(strings.Fields(command)...).Want(0).Stdout + "\n")
 	}
-	n.golden("screens.txt", screens.String())
+	n.Golden("screens.txt", screens.String())
 }
 
 func TestFindingsCanBeNarrowedAndDismissed(t *testing.T) {
@@ -29,7 +29,7 @@ func TestFindingsCanBeNarrowedAndDismissed(t *testing.T) {
 		for _, f := range clitest.JSON[[]finding.Record](n.Run(strings.Fields("findings --json " + flags)...).Want(0)) {
 			ids = append(ids, f.ID)
 		}
-		equal(t, ids, want)
+		clitest.Equal(t, ids, want)
 	}
 	listed("--severity high", "f2")
 	listed("--task dead_links", "f1")
@@ -55,7 +55,7 @@ func TestCancelStopsTheAgent(t *testing.T) {
 	run.WaitFor("Thinking.")
 	n.Run("retry", "j1").Want(8, "is running")
 	n.Run("cancel", "j1").Want(0, "j1 shop · code_review: cancelled")
-	equal(t, n.Claude.Await(1).Alive(), false)
+	clitest.Equal(t, n.Claude.Await(1).Alive(), false)
 	run.Wait().Want(0, "cancelled")
 	n.history("shop cancelled")
 	n.Run("status").Want(0, "5 of 6 runs left", "50% of its 5-hour limit left")
@@ -106,7 +106,7 @@ func TestWatchReplaysAndThenFollowsEveryJobOnce(t *testing.T) {
 	watch.WaitFor("j3 shop · code_review: done")
 	shown := watch.Interrupt().Want(0).Without("The oldest.").Stdout
 	for _, once := range []string{"The latest.", "Watching for jobs", "read cart.go", "Before the wait.", ": waiting"} {
-		equal(t, strings.Count(shown, once), 1)
+		clitest.Equal(t, strings.Count(shown, once), 1)
 	}
 }
 
@@ -116,5 +116,27 @@ func TestLogsShowsTheEndOfWhatTheSchedulePrinted(t *testing.T) {
 	n.Run("logs").Want(0, "logged nothing yet")
 	n.Write(".nightshift/nightshift.log", "the first\n"+strings.Repeat("a whole line\n", 5000)+"the last\n")
 	tail := n.Run("logs").Want(0, "the last\n").Without("the first").Stdout
-	equal(t, strings.HasPrefix(tail, "a whole line\n"), true)
+	clitest.Equal(t, strings.HasPrefix(tail, "a whole line\n"), true)
+}
+
+func TestAWaitingReviewIsDroppedWithItsProject(t *testing.T) {
+	n := newNight(t, "")
+	n.Claude.Next(clitest.Reply{Failure: agent.OutOfQuota, ResetsAt: n.Time("2026-03-02 02:00")})
+	n.Run("run")
+	n.add("blog")
+	n.Config("projects: [{path: ~/blog, tasks: [code_review]}]")
+	n.At("2026-03-02 03:00")
+	n.Run("run").Want(0)
+	n.history("shop skipped unscheduled", "blog done")
+}
+
+func TestRetryWaitWorksOnlyItsOwnJob(t *testing.T) {
+	n := newNight(t, "")
+	n.add("blog")
+	n.Claude.Next(clitest.Reply{Failure: agent.TurnFailed})
+	n.Run("review", n.Home+"/blog", "--task", "code_review").Want(6)
+	run, _ := n.hold()
+	run.Interrupt()
+	n.Run("retry", "j1", "--wait").Want(0, "j3 blog")
+	n.history("blog failed failed", "shop queued", "blog done")
 }

@@ -3,7 +3,6 @@
 package cli_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,14 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"nightshift/internal/report"
 	"nightshift/internal/testkit/clitest"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 const cart = "package shop\n\nfunc Total(prices []int) int {\n\treturn prices[0]\n}\n"
 
@@ -81,7 +75,7 @@ func (n *night) refused(reason string, flags ...string) {
 	n.t.Helper()
 	before := len(n.Claude.Prompts())
 	r := n.Run(append([]string{"run"}, flags...)...).Want(0)
-	equal(n.t, r.Stdout+r.Stderr, "nothing to do — "+reason+"\n")
+	clitest.Equal(n.t, r.Stdout+r.Stderr, "nothing to do — "+reason+"\n")
 	n.prompted(before)
 }
 
@@ -92,23 +86,14 @@ func (n *night) prompted(times int) {
 	}
 }
 
-// jobs are oldest first.
-func (n *night) jobs() (jobs []report.Job) {
-	n.t.Helper()
-	for _, job := range clitest.JSON[[]report.Job](n.Run("jobs", "--json").Want(0)) {
-		jobs = append([]report.Job{job}, jobs...)
-	}
-	return jobs
-}
-
 // history wants all jobs, each as its project, its state and any cause.
 func (n *night) history(want ...string) {
 	n.t.Helper()
 	var got []string
-	for _, job := range n.jobs() {
+	for _, job := range n.Jobs() {
 		got = append(got, strings.TrimSpace(fmt.Sprint(job.Project, " ", job.State, " ", job.Cause)))
 	}
-	equal(n.t, got, want)
+	clitest.Equal(n.t, got, want)
 }
 
 func (n *night) budget() report.Budget {
@@ -135,41 +120,5 @@ func (n *night) ok(err error) {
 	n.t.Helper()
 	if err != nil {
 		n.t.Fatal(err)
-	}
-}
-
-func (n *night) golden(name, got string) {
-	n.t.Helper()
-	path, got := filepath.Join("testdata", name), strings.ReplaceAll(got, filepath.Dir(n.Home), "")
-	if *update {
-		n.ok(os.WriteFile(path, []byte(got), 0o644))
-	}
-	want, err := os.ReadFile(path)
-	n.ok(err)
-	equal(n.t, got, string(want))
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Fatalf("want no %q in:\n%s", part, text)
-		}
 	}
 }

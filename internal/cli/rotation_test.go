@@ -28,7 +28,7 @@ func (n *night) schedule(projects ...string) {
 
 // served lists the projects that an agent was asked about, in order.
 func (n *night) served() (projects []string) {
-	for _, job := range n.jobs() {
+	for _, job := range n.Jobs() {
 		if job.Turns > 0 {
 			projects = append(projects, job.Project)
 		}
@@ -47,8 +47,8 @@ func TestPairsTakeTurnsInTheOrderOfTheConfig(t *testing.T) {
 		n.Run("run").Want(0, next.Project+" · "+next.Task+": done")
 		got = append(got, next.Project+" "+next.Task)
 	}
-	equal(t, got, []string{"api code_review", "api slow_sql", "web code_review", "api code_review", "api slow_sql"})
-	contains(t, n.Claude.Await(2).Text, "Find queries inside loops.")
+	clitest.Equal(t, got, []string{"api code_review", "api slow_sql", "web code_review", "api code_review", "api slow_sql"})
+	clitest.Contains(t, n.Claude.Await(2).Text, "Find queries inside loops.")
 }
 
 func TestABrokenProjectIsReportedOnceADayAndHoldsUpNoOther(t *testing.T) {
@@ -60,7 +60,7 @@ func TestABrokenProjectIsReportedOnceADayAndHoldsUpNoOther(t *testing.T) {
 	n.At("2026-03-03 01:00")
 	n.hours(2)
 	n.history("gone failed input", "api done", "web done", "gone failed input", "api done", "web done")
-	equal(t, n.budget().Agents[0].RunsThisWeek.Used, 4)
+	clitest.Equal(t, n.budget().Agents[0].RunsThisWeek.Used, 4)
 }
 
 func TestAMissingPromptFailsAtNoCost(t *testing.T) {
@@ -82,7 +82,7 @@ func TestChangesGoFirstButStarveNobody(t *testing.T) {
 		n.edit("hot")
 		n.Run("run").Want(0)
 	}
-	equal(t, strings.Join(n.served(), " "), "api web hot hot hot api web hot hot api web hot hot api web")
+	clitest.Equal(t, strings.Join(n.served(), " "), "api web hot hot hot api web hot hot api web hot hot api web")
 }
 
 func TestChangesThatKeepFailingWaitTheirTurn(t *testing.T) {
@@ -108,7 +108,7 @@ func TestAPinnedProjectWaitsForItsAgentAlone(t *testing.T) {
 	n.Codex.Install()
 	n.refused("what is due is pinned to codex", "--provider", "claude_code")
 	n.Run("run").Want(0, "api · code_review: done")
-	equal(t, len(n.Codex.Prompts()), 1)
+	clitest.Equal(t, len(n.Codex.Prompts()), 1)
 	n.prompted(1)
 }
 
@@ -116,7 +116,7 @@ func TestAProjectKeepsItsHistory(t *testing.T) {
 	t.Parallel()
 	covered := func(n *night) {
 		n.Run("run").Want(0, "every project is unchanged and covered")
-		if done := slices.DeleteFunc(n.jobs(), func(j report.Job) bool { return j.State != store.Done }); len(done) != 1 {
+		if done := slices.DeleteFunc(n.Jobs(), func(j report.Job) bool { return j.State != store.Done }); len(done) != 1 {
 			n.t.Errorf("reviews = %v", done)
 		}
 	}

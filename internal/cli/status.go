@@ -42,7 +42,7 @@ func doctorCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that tonight's work can happen",
-		Long:  "Check the config, the disk, the schedule, and each agent as the schedule would\nfind it. No tokens are spent.",
+		Long:  "Check the config, the disk, the schedule, the sandbox, and each agent as the\nschedule would find it. No tokens are spent.",
 		Args:  takes(0, 0),
 	}
 	p := s.printer(cmd)
@@ -51,7 +51,7 @@ func doctorCommand(s *session) *cobra.Command {
 		if err != nil {
 			return p.cannotOpen(err)
 		}
-		checks := s.preflight(cmd.Context(), a)
+		checks := append(s.preflight(cmd.Context(), a), a.CheckSandbox(cmd.Context()))
 		if err = show(p, checks, report.Terminal.Checks); err == nil && slices.ContainsFunc(checks, isFailure) {
 			return exitOther
 		}

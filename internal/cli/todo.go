@@ -163,16 +163,19 @@ func (r *listRun) drive(ctx context.Context, a *app.App, list store.List) error 
 		status, err := a.List(ctx, list.ID)
 		return cmp.Or(err, writeJSON(r.Stdout, status))
 	}
-	return r.driveHere(ctx, a, list.ID)
+	return r.watchList(ctx, a, list.ID, a.DriveList)
 }
 
-// driveHere ends with the list's status, and succeeds only if it is complete.
-func (p *printer) driveHere(ctx context.Context, a *app.App, id int64) error {
+// listFollower shows a list's log from the event after the given one, until its driver ends.
+type listFollower func(ctx context.Context, id, after int64, show func(store.Event)) error
+
+// watchList ends with the list's status, and succeeds only if it is complete.
+func (p *printer) watchList(ctx context.Context, a *app.App, id int64, follow listFollower) error {
 	seen, err := a.LastEvent(ctx, id)
 	if err != nil {
 		return err
 	}
-	driveErr := a.DriveList(ctx, id, seen, func(event store.Event) {
+	driveErr := follow(ctx, id, seen, func(event store.Event) {
 		if event.Kind != todo.Stopped && event.Kind != todo.Finished { // the status and the error say these
 			p.err().Event(event)
 		}
@@ -180,6 +183,9 @@ func (p *printer) driveHere(ctx context.Context, a *app.App, id int64) error {
 	status, err := a.List(context.WithoutCancel(ctx), id)
 	if err != nil {
 		return errors.Join(driveErr, err)
+	}
+	if halt, ok := errors.AsType[*todo.HaltError](driveErr); ok {
+		driveErr = codeOfCause(halt.Job.Cause) // the status gives its reason
 	}
 	p.err().Say("")
 	if err := cmp.Or(show(p, status, report.Terminal.List), driveErr); err != nil || status.Complete {

@@ -51,7 +51,7 @@ func todoTailCommand(s *session) *cobra.Command {
 		Short: "Print a list's log, and follow it while the list runs",
 		Args:  takes(0, 1),
 		RunE: s.withList(func(ctx context.Context, a *app.App, list store.List) error {
-			return untilInterrupted(a.TailList(ctx, list.ID, s.out().Event))
+			return untilInterrupted(a.TailList(ctx, list.ID, 0, s.out().Event))
 		}),
 	}
 }

@@ -31,7 +31,10 @@ func todoInitCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			request.Name, request.Agent, request.Dir = cmp.Or(append(args, "feature")...), a.Gates.Mode.Agent, app.ProjectAround(ctx, cwd)
+			request.Name, request.Agent = cmp.Or(append(args, "feature")...), a.Gates.Mode.Agent
+			if request.Dir == "" {
+				request.Dir = app.ProjectAround(ctx, cwd)
+			}
 			file, job, err := a.DraftList(ctx, request)
 			if job != nil {
 				s.err().Outcome(*job)
@@ -41,7 +44,7 @@ func todoInitCommand(s *session) *cobra.Command {
 			} else if file == "" {
 				return codeOfCause(job.Cause)
 			}
-			if relative, err := filepath.Rel(cwd, file); err == nil {
+			if relative, err := filepath.Rel(cwd, file); err == nil && filepath.IsLocal(relative) {
 				file = relative
 			}
 			s.out().Say("Wrote %s. Edit it, and then run `nightshift todo start %[1]s`.", file)
@@ -51,6 +54,7 @@ func todoInitCommand(s *session) *cobra.Command {
 	formats := oneOf(&request.Format, todolist.Checklist, todolist.Bulletproof)
 	cmd.Flags().StringVar(&request.Goal, "goal", "", "what the tasks should achieve, as `TEXT`")
 	cmd.Flags().StringVar(&request.Agent, "agent", "", "use only this `AGENT`")
+	cmd.Flags().StringVar(&request.Dir, "project", "", "the project's `DIR` (default: the one that you are in)")
 	cmd.Flags().Var(formats, "format", formats.words())
 	return cmd
 }

@@ -40,6 +40,18 @@ var (
 	interrupted = store.Outcome{State: store.Queued, Reason: "interrupted; the next `nightshift run` carries on"}
 )
 
+func isStorage(err error) bool {
+	_, ok := errors.AsType[*store.Error](err)
+	return ok || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// Unforeseen reports whether err would fail a job with no cause.
+func Unforeseen(err error) bool {
+	_, waits := errors.AsType[*Wait](err)
+	_, isFault := errors.AsType[*Fault](err)
+	return err != nil && !waits && !isFault && !isStorage(err)
+}
+
 // outcomeOf decides what becomes of a job whose flow has returned. Stopped is the
 // cause of its context's end, if it ended.
 func outcomeOf(result Result, err, stopped error, now time.Time) store.Outcome {
@@ -59,7 +71,7 @@ func outcomeOf(result Result, err, stopped error, now time.Time) store.Outcome {
 		return store.Outcome{State: store.Waiting, Cause: wait.Cause, Reason: wait.Reason, WakeAt: wait.Until}
 	}
 	// Failing the job would throw away its journal over a fault that passes.
-	if _, ok := errors.AsType[*store.Error](err); ok || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if isStorage(err) {
 		return store.Outcome{State: store.Waiting, Cause: CauseStorage, Reason: err.Error(), WakeAt: now.Add(storageRetry)}
 	}
 	outcome := store.Outcome{State: store.Failed, Reason: err.Error()}

@@ -23,8 +23,10 @@ type Record struct {
 	// Branch has the commit: the list's own if it Landed, else a side branch.
 	Branch string `json:"branch,omitempty"`
 	Landed bool   `json:"landed,omitempty"`
-	// Workspace is where the agent's edits are until the job ends.
-	Workspace string `json:"workspace,omitempty"`
+	// Workspace is where the agent's edits are until the job ends. They are on top of
+	// WorkspaceBase, which falls behind Base when the branch moves.
+	Workspace     string `json:"workspace,omitempty"`
+	WorkspaceBase string `json:"workspace_base,omitempty"`
 	// Logs is the folder of check logs and screenshots.
 	Logs  string `json:"logs"`
 	Files []File `json:"files,omitempty"`
@@ -64,6 +66,9 @@ func (r Record) Holds() (reasons []string) {
 	}
 	return reasons
 }
+
+// Concluded reports whether all that is left of the job is to say how it ended.
+func (r Record) Concluded() bool { return r.Landed || r.Proof.Verdict == proof.Failed }
 
 // BrowserFailed reports whether a browser test ran, and did not pass.
 func (r Record) BrowserFailed() bool { return r.Browser != nil && !r.Browser.Passed }

@@ -69,13 +69,14 @@ func facts(c evidence.Record) (all []fact) {
 	add(c.Branch != "", "commit", fmt.Sprintf("%.10s on %s", c.Commit, c.Branch), false)
 	add(c.Branch == "", "edits", c.Workspace, false)
 	add(true, "agent says", c.Summary, true)
-	add(true, "proof", c.Proof.How, false)
-	add(c.Fixes+c.BrowserFixes > 0, "fixes", fmt.Sprintf("%d for the check, %d for the browser test", c.Fixes, c.BrowserFixes), false)
+	add(c.Proof.Verdict != proof.Failed, "proof", c.Proof.How, false) // a failure is the job's reason
+	add(c.Fixes > 0, "fixes", fmt.Sprint(c.Fixes), false)
+	add(c.BrowserFixes > 0, "browser fixes", fmt.Sprint(c.BrowserFixes), false)
 	add(c.Flaky, "flaky", "the check failed, and then passed on the same commit", false)
 	add(c.Approved, "approved", strings.Join(c.Holds(), " "), false)
 	if b := c.Browser; b != nil {
 		add(b.Passed, "browser", "passed, with "+text.Plural(b.Assertions, "assertion"), false)
-		add(!b.Passed, "browser", "failed: "+strings.Join(b.Problems, "; "), false)
+		add(!b.Passed, "browser", "failed: "+strings.Join(b.Problems, " "), false)
 		add(true, "screenshots", strings.Join(b.Screenshots, ", "), false)
 	}
 	for _, note := range c.Notes {
@@ -180,7 +181,7 @@ func (t Task) unproven() (items []string) {
 		return !slices.Contains([]string{".html", ".css", ".scss", ".jsx", ".tsx", ".vue", ".svelte", ".astro", ".erb"}, path.Ext(file))
 	})
 	if c.BrowserFailed() {
-		items = append(items, "The browser test fails: "+strings.Join(c.Browser.Problems, "; "))
+		items = append(items, "The browser test fails: "+strings.Join(c.Browser.Problems, " "))
 	} else if len(pages) > 0 && (c.Browser == nil || c.Browser.Assertions == 0) {
 		items = append(items, "Look at the pages that use "+some(pages, 10)+"; no browser test covered them")
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"nightshift/internal/text"
@@ -30,7 +31,7 @@ func (t Terminal) Plan(p Plan) {
 	if p.Check == "" {
 		rows = append(rows, []cell{{"check", faint}, {"none found, so nothing can be proven; put the test command in .nightshift/check", yellow}})
 	} else {
-		rows = append(rows, []cell{{"check", faint}, {text.Line(strings.ReplaceAll(p.Check, "\n", "; "), 200) + " (" + p.CheckSource + ")", plain}})
+		rows = append(rows, []cell{{"check", faint}, {checkInBrief(p.Check, p.CheckSource), plain}})
 	}
 	if len(p.LeftOut) > 0 {
 		rows = append(rows, []cell{{"left out", faint}, {"uncommitted edits to " + some(p.LeftOut, 10), yellow}})
@@ -40,6 +41,17 @@ func (t Terminal) Plan(p Plan) {
 		rows = append(rows, []cell{{"not tasks", faint}, {words, yellow}})
 	}
 	t.table("", rows)
+}
+
+// checkInBrief gives a few commands on one line, and only names a script.
+func checkInBrief(commands, source string) string {
+	const mostLines, mostBytes = 5, 200
+	lines := strings.Split(commands, "\n")
+	nested := slices.ContainsFunc(lines, func(line string) bool { return strings.IndexAny(line, " \t#") == 0 })
+	if nested || len(lines) > mostLines || len(commands) > mostBytes {
+		return source
+	}
+	return strings.Join(lines, "; ") + " (" + source + ")"
 }
 
 // DryRun is the plan with its tasks.

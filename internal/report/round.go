@@ -13,8 +13,9 @@ import (
 type Round struct {
 	Number int `json:"round"`
 	// Of is zero if there is no end to them.
-	Of    int    `json:"-"`
-	Check string `json:"check"`
+	Of     int    `json:"-"`
+	Check  string `json:"check"`
+	Source string `json:"check_source"`
 	check.Result
 	// Why explains a failure.
 	Why string `json:"why,omitempty"`
@@ -28,7 +29,7 @@ func (t Terminal) Round(r Round) {
 		name = strings.TrimSuffix(fmt.Sprintf("round %d/%d", r.Number, r.Of), "/0") + ": "
 	}
 	if r.Passed {
-		t.hang(name, "passed in "+text.Duration(r.Took)+": "+text.Line(strings.ReplaceAll(r.Check, "\n", "; "), 200), green)
+		t.hang(name, "passed in "+text.Duration(r.Took)+": "+checkInBrief(r.Check, r.Source), green)
 		return
 	}
 	t.printf("%s\n\n", text.Terminal(strings.TrimSpace(cmp.Or(r.Excerpt, "(no output)"))))

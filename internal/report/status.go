@@ -82,7 +82,11 @@ func (t Terminal) Status(s Status) {
 	}
 	if len(s.Unfinished) > 0 {
 		t.heading("Unfinished jobs")
-		t.jobs("  ", s.Unfinished)
+		const most = 15 // a list queues all its tasks at once
+		t.jobs("  ", s.Unfinished[:min(len(s.Unfinished), most)])
+		if more := len(s.Unfinished) - most; more > 0 {
+			t.hang("  ", fmt.Sprintf("… and %d more; `nightshift jobs -n 0` lists all.", more), faint)
+		}
 	}
 	if len(s.Recent) > 0 {
 		t.heading("Latest jobs")

@@ -120,14 +120,16 @@ func (t Terminal) jobs(indent string, jobs []Job) {
 }
 
 // Outcome is one line on how a job ended.
-func (t Terminal) Outcome(j Job) {
+func (t Terminal) Outcome(j Job) { t.outcome(j, j.whereabouts()) }
+
+func (t Terminal) outcome(j Job, more string) {
 	lead := fmt.Sprintf("%s %s: ", t.paint(faint, j.ID.String()), text.Line(j.Name(), 80))
-	t.hang(lead, strings.TrimSuffix(string(j.State)+" — "+j.why(t.Now), " — "), stateStyle(j.State))
+	t.hang(lead, strings.TrimSuffix(string(j.State)+" — "+j.why(t.Now), " — ")+more, stateStyle(j.State))
 }
 
 // Job shows all that is known of one job.
 func (t Terminal) Job(j Job) {
-	t.Outcome(j)
+	t.outcome(j, "")
 	rows := [][]cell{{{"created", faint}, {text.When(j.CreatedAt, t.Now), plain}}}
 	if !j.StartedAt.IsZero() && !j.EndedAt.IsZero() {
 		rows = append(rows, []cell{{"took", faint}, {text.Duration(j.Duration()), plain}})

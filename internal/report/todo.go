@@ -47,9 +47,15 @@ type Task struct {
 
 // Event is one line of a list's log.
 func (t Terminal) Event(e store.Event) {
-	look := map[string]style{"COMPLETED": green, "FAILED": red, "STOPPED": red, "HELD": yellow, "QUESTION": yellow, "RATE LIMIT": yellow}[e.Kind]
+	look := map[string]style{"COMPLETED": green, "FAILED": red, "STOPPED": red, "HELD": yellow, "QUESTION": yellow, "RATE LIMIT": yellow, "WAITING": yellow}[e.Kind]
 	lead := t.paint(faint, "["+e.At.In(t.Now.Location()).Format(time.DateTime)+"] ")
-	t.printf("%s%s: %s\n", lead, t.paint(look, e.Kind), text.Line(e.Detail, 0))
+	detail := text.Line(e.Detail, 0)
+	if t.Width > 0 { // a terminal has no room for the date
+		lead = t.paint(faint, e.At.In(t.Now.Location()).Format("15:04:05 "))
+		t.hang(lead+t.paint(look, fmt.Sprintf("%-*s", len("CODE VALIDATED "), e.Kind)), detail, plain)
+		return
+	}
+	t.printf("%s%s: %s\n", lead, t.paint(look, e.Kind), detail)
 }
 
 // List shows each task, and what the person can do next.
@@ -67,7 +73,7 @@ func (t Terminal) List(l List) {
 	}
 	t.printf("\n")
 	t.hang("", fmt.Sprintf("%s, with %d of %d turns.", l.Tally, l.Turns.Used, l.Turns.Cap), bold)
-	if l.Turns.Used*5 > l.Turns.Cap*4 && !l.Complete {
+	if l.Turns.Used*5 > l.Turns.Cap*4 && l.Turns.Left() > 0 && !l.Complete {
 		t.hang("", "Most of its turns are used; `nightshift todo resume --max-iterations N` allows more.", yellow)
 	}
 	if l.Problem != "" {
@@ -85,15 +91,20 @@ func (t Terminal) task(task Task) {
 	if job == nil {
 		return
 	}
-	about := strings.TrimSuffix(job.ID.String()+" · "+job.why(t.Now), " · ")
-	switch change := job.Change; {
+	about := strings.TrimSuffix(job.ID.String()+" · "+text.Line(job.why(t.Now), 600), " · ")
+	t.hang(strings.Repeat(" ", width+4), about+job.whereabouts(), faint)
+}
+
+// whereabouts ends a line on a job with where its work is, if that has not landed.
+func (j Job) whereabouts() string {
+	switch change := j.Change; {
 	case change == nil || change.Landed:
-	case change.Branch != "" && job.State.Ended():
-		about += " · its work is on " + change.Branch
-	case change.Workspace != "" && change.Branch == "":
-		about += " · its edits are in " + change.Workspace
+	case change.Branch != "" && j.State.Ended():
+		return " · its work is on " + change.Branch
+	case change.Branch == "" && change.Workspace != "" && j.Turns > 0:
+		return " · its edits are in " + text.Line(change.Workspace, 0)
 	}
-	t.hang(strings.Repeat(" ", width+4), text.Line(about, 700), faint)
+	return ""
 }
 
 func (l List) count(match func(Job) bool) (n int) {
@@ -112,7 +123,13 @@ func (l List) nextSteps() (steps []string) {
 	if l.count(func(j Job) bool { return j.Ask != "" }) > 0 {
 		steps = append(steps, "`nightshift inbox` shows what waits for you.")
 	}
-	if l.Idle() {
+	givenUp := func(t Task) bool { return t.State == string(store.Failed) || t.State == string(store.Cancelled) }
+	if i := slices.IndexFunc(l.Tasks, givenUp); i >= 0 && l.Tasks[i].Job != nil {
+		steps = append(steps, fmt.Sprintf("`nightshift show %s` says more, and `nightshift retry %[1]s` tries it again.", l.Tasks[i].Job.ID))
+	} else if i >= 0 {
+		steps = append(steps, "To try a failed task again, untick it and remove its mark.")
+	}
+	if l.Idle() && l.Turns.Left() > 0 { // at the cap, a task's reason says how
 		steps = append(steps, "`nightshift todo resume` carries on.")
 	}
 	return steps

@@ -12,11 +12,18 @@ import (
 // CauseAsk is why a job waits when only a person can let it go on.
 const CauseAsk = "ask"
 
+const maxQuestionRunes = 4000
+
 // Ask puts a question to the person, and returns their decision. Until there is
 // one the error is an [*engine.Wait], and the job holds no process.
 func (w *Writer) Ask(ctx context.Context, job *engine.Job, name string, kind store.AskKind, question string) (store.Ask, error) {
+	if runes := []rune(w.Redactor.String(question)); len(runes) > maxQuestionRunes {
+		question = string(runes[:maxQuestionRunes]) + "…"
+	} else {
+		question = string(runes)
+	}
 	id, err := engine.Commit(ctx, job, name, func(tx *store.Tx) (string, error) {
-		return tx.AddAsk(ctx, store.Ask{JobID: job.ID, Kind: kind, Question: w.Redactor.String(question), AskedAt: w.Clock.Now()})
+		return tx.AddAsk(ctx, store.Ask{JobID: job.ID, Kind: kind, Question: question, AskedAt: w.Clock.Now()})
 	})
 	if err != nil {
 		return store.Ask{}, err

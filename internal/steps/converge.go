@@ -1,12 +1,14 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
+	"nightshift/internal/check"
 	"nightshift/internal/engine"
 	"nightshift/internal/evidence"
 	"nightshift/internal/proof"
@@ -35,6 +37,8 @@ type Assignment struct {
 	Base   func(context.Context) (string, error)
 	// SideBranch keeps work that does not land.
 	SideBranch string
+	// OffLimits, if set, is a file whose edits are left out, by its path in the repository.
+	OffLimits string
 
 	MaxFixes, MaxBrowserFixes int
 	// DevServer, if set, is the command that the browser test starts.
@@ -46,10 +50,13 @@ type Assignment struct {
 	Allow func(context.Context, *store.Tx) error
 	// Progress is told of each stage once, in the transaction that records it.
 	Progress func(ctx context.Context, tx *store.Tx, kind, detail string) error
+	// Landed is told likewise of the branch's new tip, in the order of the branch.
+	Landed func(ctx context.Context, tx *store.Tx, commit string) error
 }
 
 // convergence is one assignment in progress. All of its state is rebuilt from the
-// journal when the job runs again.
+// journal when the job runs again. The assignment may differ by then, so whatever is
+// decided by it is decided inside a step.
 type convergence struct {
 	*Site
 	job *engine.Job
@@ -62,15 +69,20 @@ type convergence struct {
 	// said is all that the agent has been told, for one that lacks the conversation.
 	said    []string
 	baseRed bool
-	// stale is true if the work tree must be reset before the next turn.
-	stale bool
+	// stale is true if the work tree must be reset before the next turn, and pristine
+	// if this process has just done so.
+	stale, pristine bool
 	// reply is the agent's last, and captured the work tree after it.
 	reply    reply
 	captured workspace.Captured
 	rewrote  bool
-	// failedTrees have failed the check, and approved are the holds that were waived.
-	failedTrees, approved map[string]bool
-	redos                 int
+	// failedTrees say how each tree failed the check.
+	failedTrees map[string]*check.Result
+	// browsed are the browser tests that failed, and approved the holds that were waived.
+	browsed, approved map[string]bool
+	redos             int
+	// passed is the commit that has last passed the check in this round.
+	passed string
 	// verified is the commit that this process left the verify tree at.
 	verified string
 }
@@ -81,7 +93,10 @@ type convergence struct {
 // If the change cannot be made, the error is an [*engine.Fault] and the work is on
 // the side branch. If it needs a person first, it is an [*engine.Wait].
 func (s *Site) Converge(ctx context.Context, job *engine.Job, a Assignment) (evidence.Record, error) {
-	c := &convergence{Site: s, job: job, Assignment: a, stale: true, failedTrees: map[string]bool{}, approved: map[string]bool{}}
+	c := &convergence{
+		Site: s, job: job, Assignment: a, stale: true,
+		failedTrees: map[string]*check.Result{}, browsed: map[string]bool{}, approved: map[string]bool{},
+	}
 	c.record.Logs = s.LogDir(c.holder())
 	defer func() { _ = s.Workspaces.Release(verifyHolder(c.holder())) }() // the next sweep tries again
 
@@ -139,13 +154,17 @@ func (c *convergence) begin(ctx context.Context) (string, error) {
 		if err != nil {
 			return start{}, err
 		}
-		result, err := c.RequireGreen(ctx, c.holder(), tip.Commit, c.logPath("base"), c.Mend, func() {})
+		base := Base{Commit: tip.Commit, Mend: c.Mend}
+		if tip.Exists {
+			base.Branch = c.Branch
+		}
+		result, err := c.RequireGreen(ctx, c.holder(), base, c.logPath("base"), func() {})
 		if red, ok := errors.AsType[*RedBaseError](err); ok {
 			return start{}, &engine.Wait{Cause: CauseRedBase, Reason: red.Error()}
 		} else if err != nil || result.Passed {
 			return start{Base: tip.Commit}, err
 		}
-		return start{Base: tip.Commit, Failure: c.describeFailure(result)}, nil
+		return start{Base: tip.Commit, Failure: describeFailure(result)}, nil
 	})
 	if err != nil {
 		return "", err
@@ -166,8 +185,9 @@ func (c *convergence) respond(ctx context.Context) (string, error) {
 	case c.reply.Status == statusBlocked:
 		return "", fail(CauseBlocked, "the agent is blocked: %s", c.record.Summary)
 	case c.captured.Empty:
-		return "", fail(CauseNoChange, "the agent changed nothing, and said: %s", c.record.Summary)
-	case c.failedTrees[c.captured.Tree]:
+		return "", fail(CauseNoChange, "the agent changed nothing, and said: %s", cmp.Or(c.record.Summary, "nothing"))
+	case c.failedTrees[c.captured.Tree] != nil:
+		c.record.Check = c.failedTrees[c.captured.Tree]
 		return "", fail(CauseCheck, "%s, and the agent's last fix changed nothing new", c.Explain(*c.record.Check))
 	}
 	return c.judge(ctx)

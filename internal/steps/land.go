@@ -35,21 +35,21 @@ type landingTurn struct {
 	held bool
 }
 
-func (t *landingTurn) begin() {
-	if !t.held {
-		t.site.landing.Lock()
-		t.held = true
-	}
-}
-
 func (t *landingTurn) end() {
 	if t.held {
-		t.site.landing.Unlock()
+		t.site.landing.Release(1)
 		t.held = false
 	}
 }
 
-func (c *convergence) overtaken(ctx context.Context, name func(string) string, known tip) (bool, error) {
+// awaitTurn reports whether the branch has left known by the time it is this job's turn.
+func (c *convergence) awaitTurn(ctx context.Context, name func(string) string, turn *landingTurn, known tip) (overtaken bool, _ error) {
+	if !turn.held {
+		if err := c.landing.Acquire(ctx, 1); err != nil {
+			return false, err
+		}
+		turn.held = true
+	}
 	return engine.Step(ctx, c.job, c.step(name("overtaken")), func() (bool, error) {
 		now, err := c.tip(ctx)
 		return now != known, err
@@ -58,6 +58,10 @@ func (c *convergence) overtaken(ctx context.Context, name func(string) string, k
 
 // land moves the branch to the change, unless it is no longer at from.
 func (c *convergence) land(ctx context.Context, name func(string) string, from tip) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // a job that is cancelled now must not hide its commit
 	landed, err := engine.Step(ctx, c.job, c.step(name("land")), func() (bool, error) {
 		if !from.Exists {
 			from.Commit = ""
@@ -81,7 +85,13 @@ func (c *convergence) land(ctx context.Context, name func(string) string, from t
 		return err
 	}
 	c.record.Branch, c.record.Landed, c.record.Workspace = c.Branch, true, ""
-	return c.note(context.WithoutCancel(ctx), name("land"), "", "")
+	_, err = engine.Commit(ctx, c.job, c.step(name("landed")), func(tx *store.Tx) (struct{}, error) {
+		if err := c.record.Save(ctx, tx.Queries, c.job.ID); err != nil {
+			return struct{}{}, err
+		}
+		return struct{}{}, c.Landed(ctx, tx, c.record.Commit)
+	})
+	return err
 }
 
 // setAside puts the change, if there is one, where the person can look at it.
@@ -120,12 +130,12 @@ func (s *Site) Salvage(ctx context.Context, id store.JobID, subject, branch stri
 	if err != nil {
 		return err
 	}
-	captured, err := tree.Capture(ctx, workspace.CaptureOptions{Parent: record.Base, Message: subject + "\n", Exclude: s.Plan.Keep})
+	captured, err := tree.Capture(ctx, workspace.CaptureOptions{Parent: record.WorkspaceBase, Message: subject + "\n", Exclude: s.Plan.Keep})
 	if err != nil && !errors.Is(err, workspace.ErrNotReset) {
 		return err
 	}
 	if err == nil && !captured.Empty && record.Branch == "" {
-		record.Commit = captured.Commit
+		record.Base, record.Commit = record.WorkspaceBase, captured.Commit
 		if record.Branch, err = s.keep(ctx, branch, captured.Commit); err != nil {
 			return err
 		}

@@ -35,9 +35,17 @@ func (c *convergence) firstPrompt(ctx context.Context, baseFailure string) (stri
 	}
 	if commands := c.Plan.Describe(); commands != "" {
 		fmt.Fprintf(&p, "# The check\n\nYour change must pass this:\n\n%s\n", text.Fence(commands, "sh"))
+	} else {
+		p.WriteString("# The check\n\nThe project has none, so nothing will run your change after you. Try it yourself.\n\n")
 	}
 	if baseFailure != "" {
-		fmt.Fprintf(&p, "It does not pass yet, and mending that is part of the task. %s\n", baseFailure)
+		fmt.Fprintf(&p, "It does not pass yet, and mending that is part of the task:\n\n%s\n", baseFailure)
+	}
+	if globs := c.Repo.Proof.Tests; len(globs) > 0 {
+		fmt.Fprintf(&p, "Files that match %s count as tests.\n\n", text.Code(strings.Join(globs, ", ")))
+	}
+	if globs := c.Repo.Guard.Protected; len(globs) > 0 {
+		fmt.Fprintf(&p, "A change to a file that matches %s is held for the owner.\n\n", text.Code(strings.Join(globs, ", ")))
 	}
 	if c.DevServer != "" {
 		fmt.Fprintf(&p, "# The browser test\n\n%s\n\n", browser.Instructions)
@@ -57,22 +65,30 @@ func (c *convergence) recap() string {
 	return strings.Join(said, "\n\n") + "\n\n# So far\n\nThe work on this has begun, and `git diff HEAD` and `git status` show it.\n\n"
 }
 
-func (c *convergence) describeFailure(result check.Result) string {
-	return fmt.Sprintf("%s. This is from its output:\n\n%s", c.Explain(result), text.Fence(result.Excerpt, ""))
+func describeFailure(result check.Result) string {
+	output := text.Fence(result.Excerpt, "")
+	if len(result.Refused) > 0 {
+		output += "\nThe sandbox kept it from reaching " + strings.Join(result.Refused, ", ") + ", which only the owner can allow.\n"
+	}
+	return output
+}
+
+// updated warns an agent whose files will not be as it left them.
+func (c *convergence) updated() string {
+	if !c.stale {
+		return ""
+	}
+	return "\n\nYour files have been updated, by a formatter or with other changes that have landed, so read before you edit."
 }
 
 func (c *convergence) fixPrompt(result check.Result) string {
-	moved := ""
-	if c.stale {
-		moved = "Your files have been updated, by a formatter or with other changes that have landed, so read before you edit. "
-	}
-	return fmt.Sprintf("The check does not pass on a fresh copy of your change: %s\n%sFind the cause and mend it, without weakening a test or the check.",
-		c.describeFailure(result), moved)
+	return fmt.Sprintf("The check does not pass on a fresh copy of your change:\n\n%s\nFind the cause and mend it, without weakening a test or the check.%s",
+		describeFailure(result), c.updated())
 }
 
-func browserPrompt(result browser.Result) string {
-	return fmt.Sprintf("The check passes, but the browser test does not:\n\n%s\nMend the page. Change your steps only if they were wrong.",
-		text.Fence(strings.Join(result.Problems, "\n"), ""))
+func (c *convergence) browserPrompt(result browser.Result) string {
+	return fmt.Sprintf("The browser test does not pass:\n\n%s\nMend the page. Change your steps only if they were wrong.%s",
+		text.Fence(strings.Join(result.Problems, "\n"), ""), c.updated())
 }
 
 func redoPrompt(patch string) string {
@@ -84,6 +100,7 @@ func answerPrompt(ask store.Ask) string {
 	return fmt.Sprintf("You asked: %s\n\nThe owner answers: %s\n\nCarry on with the task.", ask.Question, ask.Answer)
 }
 
-func heldPrompt(holds []string, answer string) string {
-	return fmt.Sprintf("Your change was held for the owner:\n\n%s\nThe owner answers: %s", text.Fence(strings.Join(holds, "\n"), ""), answer)
+func (c *convergence) heldPrompt(holds []string, answer string) string {
+	return fmt.Sprintf("Your change was held for the owner:\n\n%s\nThe owner answers: %s\n\nChange your work to match.%s",
+		text.Fence(strings.Join(holds, "\n"), ""), answer, c.updated())
 }

@@ -23,6 +23,9 @@ type examined struct {
 }
 
 func (c *convergence) prove(ctx context.Context, name func(string) string) error {
+	if c.record.Proof.Commit == c.record.Commit {
+		return nil
+	}
 	result, err := engine.Step(ctx, c.job, c.step(name("proof")), func() (result examined, err error) {
 		set, err := c.Mirror.Diff(ctx, c.record.Base, c.record.Commit)
 		if err != nil {
@@ -37,6 +40,9 @@ func (c *convergence) prove(ctx context.Context, name func(string) string) error
 		}, c.Redactor)
 		result.Proof, err = c.proofOf(ctx, set)
 		result.Proof.How = c.Redactor.String(result.Proof.How)
+		for i, test := range result.Proof.Tests {
+			result.Proof.Tests[i] = c.Redactor.String(test)
+		}
 		for i, concern := range result.Proof.Concerns {
 			result.Proof.Concerns[i].Detail = c.Redactor.String(concern.Detail)
 		}
@@ -48,7 +54,7 @@ func (c *convergence) prove(ctx context.Context, name func(string) string) error
 
 func (c *convergence) proofOf(ctx context.Context, set change.Set) (proof.Proof, error) {
 	settings := proof.Settings{Tests: c.Repo.Proof.Tests, Command: c.Repo.Proof.Command}
-	if len(c.Plan.Steps) == 0 {
+	if c.record.Check == nil {
 		return proof.Proof{
 			Verdict: proof.Unchecked, Commit: set.Commit, Concerns: proof.Inspect(set, c.Mirror.Subdir(), settings),
 			How: "The project has no check. Put its test command in .nightshift/check.",
@@ -62,7 +68,7 @@ func (c *convergence) proofOf(ctx context.Context, set change.Set) (proof.Proof,
 	return proof.Prove(ctx, proof.Input{
 		Change: set, Project: c.Mirror.Subdir(), Root: tree.Root(), Settings: settings, BaseRed: c.baseRed,
 		Box:    c.box(tree, workspace.Verify).With(sandbox.Policy{Dir: tree.Root()}),
-		LogDir: c.record.Logs, Timeout: c.checkOptions("").Timeout,
+		LogDir: c.record.Logs, Timeout: c.Repo.Check.Timeout(),
 	})
 }
 
@@ -80,7 +86,7 @@ func (c *convergence) seekApproval(ctx context.Context, name func(string) string
 	case ask.Decision == store.Dismissed:
 		return "", fail(CauseDismissed, "it was held, and you dismissed it. %s", reasons)
 	case ask.Decision == store.Answered:
-		return heldPrompt(holds, ask.Answer), c.note(ctx, name("approval"), "ANSWERED", ask.Answer)
+		return c.heldPrompt(holds, ask.Answer), c.note(ctx, name("approval"), "ANSWERED", ask.Answer)
 	}
 	for _, hold := range holds {
 		c.approved[hold] = true

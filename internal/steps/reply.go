@@ -40,8 +40,9 @@ func (c *convergence) schema() json.RawMessage {
 	return fmt.Appendf(nil, replySchema, `,"browser"`, `,"browser":`+browser.StepsSchema)
 }
 
+// plainStatus finds the last such line, since an agent may first repeat its prompt.
 var plainStatus = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?ms)^[ \t*_#>-]*(QUESTION|BLOCKED)[*_]*:[*_]*\s*(\S.*)`)
+	return regexp.MustCompile(`(?ms)\A(?:.*\n)?[ \t*_#>-]*(QUESTION|BLOCKED)[*_]*:[*_]*\s*(\S.*)`)
 })
 
 func readReply(answer Answer) reply {

@@ -74,10 +74,15 @@ func (t *Turns) converse(ctx context.Context, job *engine.Job, turn Turn, charge
 		if err := s.launch(ctx, resume, prompt); err != nil || !s.failedAs(agent.LostConversation) {
 			return s.out, err
 		}
-		t.Observer.Event(job.Job, agent.Notice{Text: charged.Agent + " no longer has the conversation; starting it again"})
+		s.out.Answer.Restarted = true
+		t.Observer.Event(job.Job, agent.Notice{Text: lostConversation(charged.Agent)})
 	}
 	err = s.launch(ctx, "", turn.Recap+turn.Prompt)
 	return s.out, err
+}
+
+func lostConversation(agentName string) string {
+	return agentName + " no longer has the conversation; starting it again"
 }
 
 func (s *session) failedAs(kinds ...agent.FailureKind) bool {
@@ -120,6 +125,11 @@ func (s *session) adopt(ctx context.Context) error {
 }
 
 func (s *session) launch(ctx context.Context, resume, prompt string) error {
+	if s.turn.BeforeLaunch != nil {
+		if err := s.turn.BeforeLaunch(ctx); err != nil {
+			return err
+		}
+	}
 	err := s.job.Write(ctx, func(tx *store.Tx) error { return tx.Launch(ctx, s.entry.ID, s.Processes.Machine) })
 	if err != nil {
 		return err

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/sync/semaphore"
 
 	"nightshift/internal/check"
 	"nightshift/internal/config"
@@ -42,11 +42,11 @@ type Site struct {
 	Plan    check.Plan
 
 	// landing lets one job at a time go from its last check to the branch.
-	landing sync.Mutex
+	landing *semaphore.Weighted
 	// baseline lets jobs that start together share one check of their base.
-	baseline sync.Mutex
-	// green holds the commits that are known to pass.
-	green sync.Map
+	baseline *semaphore.Weighted
+	// results holds the [check.Result] of each commit that work may start from.
+	results sync.Map
 }
 
 // Open reads a project's policy. It runs none of the project's code.
@@ -55,7 +55,7 @@ func (w *Writer) Open(ctx context.Context, project store.Project) (*Site, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Writer: w, Project: project, Mirror: mirror}
+	s := &Site{Writer: w, Project: project, Mirror: mirror, landing: semaphore.NewWeighted(1), baseline: semaphore.NewWeighted(1)}
 	if s.Repo, err = config.LoadRepo(project.Path, mirror.Root()); err != nil {
 		return nil, err
 	}
@@ -80,10 +80,6 @@ func (s *Site) box(tree *workspace.Tree, role workspace.Role) sandbox.Box {
 	})
 }
 
-func (s *Site) checkOptions(log string) check.Options {
-	return check.Options{Log: log, Timeout: time.Duration(s.Repo.Check.TimeoutS) * time.Second}
-}
-
 // prepare gives a tree the files of content on top of head, and its dependencies.
 func (s *Site) prepare(ctx context.Context, tree *workspace.Tree, role workspace.Role, head, content, log string) (check.Result, error) {
 	if err := tree.Reset(ctx, head, content, s.Plan.Keep); err != nil {
@@ -100,7 +96,7 @@ func (s *Site) prepare(ctx context.Context, tree *workspace.Tree, role workspace
 	if err := tree.SetStamp(""); err != nil {
 		return check.Result{}, err
 	}
-	result, err := s.Plan.Prepare(ctx, s.box(tree, role), s.checkOptions(log))
+	result, err := s.Plan.Prepare(ctx, s.box(tree, role), check.Options{Log: log, Timeout: s.Repo.Check.Timeout()})
 	if err != nil || !result.Passed {
 		result.Failed = fmt.Sprintf("set-up (%s)", result.Failed)
 		return result, err

@@ -55,6 +55,8 @@ type Turn struct {
 
 	// Write lets the agent change Dir. Without it the turn is read-only.
 	Write *agent.Confinement
+	// BeforeLaunch, if set, readies Dir for each process that the turn starts.
+	BeforeLaunch func(context.Context) error
 	// Continue is the conversation that Prompt follows on from. An agent that does
 	// not have it is told Recap first.
 	Continue Conversation
@@ -76,6 +78,8 @@ type Answer struct {
 	// were denied or failed.
 	ToolCalls   int `json:"tool_calls"`
 	FailedCalls int `json:"failed_calls"`
+	// Restarted is true if the agent had lost the conversation that was to go on.
+	Restarted bool `json:"restarted,omitempty"`
 }
 
 // CauseUnusable is why a job fails when the agent answered, but not what was asked.
@@ -83,12 +87,22 @@ const CauseUnusable = "unusable_answer"
 
 // Decode reads into v the structured answer, or JSON that ends the text, fenced or not.
 func (a Answer) Decode(v any) bool {
-	data := string(a.Structured)
-	if data == "" || data == "null" {
-		data = "\n" + strings.Trim(a.Text, "` \r\n")
-		data = data[strings.Index(data, "\n{")+1:]
+	if len(a.Structured) > 0 && string(a.Structured) != "null" {
+		return json.Unmarshal(a.Structured, v) == nil
 	}
-	return json.Unmarshal([]byte(data), v) == nil
+	// The prose before it may quote code whose lines also start with a brace.
+	const maxStarts = 100
+	rest := "\n" + strings.Trim(a.Text, "` \r\n")
+	for range maxStarts {
+		start := strings.Index(rest, "\n{")
+		if start < 0 {
+			break
+		}
+		if rest = rest[start+1:]; json.Valid([]byte(rest)) {
+			return json.Unmarshal([]byte(rest), v) == nil
+		}
+	}
+	return false
 }
 
 // charge is a turn's entry in the ledger.

@@ -24,10 +24,13 @@ func (c *convergence) work(ctx context.Context, message string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := engine.Step(ctx, c.job, c.step("ready"), func() (struct{}, error) { return struct{}{}, c.ready(ctx, tree) }); err != nil {
-		return err
+	if c.stale {
+		if _, err := engine.Step(ctx, c.job, c.step("reset"), func() (struct{}, error) { return struct{}{}, c.reset(ctx, tree) }); err != nil {
+			return err
+		}
 	}
-	c.stale, c.record.Workspace, c.record.Branch, c.record.Proof = false, tree.Dir(), "", proof.Proof{}
+	c.stale, c.record.Branch, c.record.Proof = false, "", proof.Proof{}
+	c.record.Workspace, c.record.WorkspaceBase = tree.Dir(), c.record.Base
 	if err := c.note(ctx, "ready", "", ""); err != nil {
 		return err
 	}
@@ -37,9 +40,7 @@ func (c *convergence) work(ctx context.Context, message string) error {
 		return turnErr
 	}
 	c.hear(readReply(answer))
-	c.captured, err = engine.Step(ctx, c.job, c.step("capture"), func() (workspace.Captured, error) {
-		return tree.Capture(ctx, c.captureOptions())
-	})
+	c.captured, err = engine.Step(ctx, c.job, c.step("capture"), func() (workspace.Captured, error) { return c.capture(ctx, tree) })
 	if err != nil {
 		return err
 	}
@@ -53,20 +54,27 @@ func (c *convergence) work(ctx context.Context, message string) error {
 	return turnErr
 }
 
-// ready brings the work tree to where the job stands.
-func (c *convergence) ready(ctx context.Context, tree *workspace.Tree) error {
+// reset brings the work tree to where the job stands.
+func (c *convergence) reset(ctx context.Context, tree *workspace.Tree) error {
 	if err := os.MkdirAll(c.record.Logs, 0o700); err != nil {
 		return err
-	}
-	if !c.stale {
-		// A tree that was deleted while the job waited comes back new.
-		if err := tree.Disarm(); !errors.Is(err, workspace.ErrNotReset) {
-			return err
-		}
 	}
 	// The base's set-up has passed in the verify tree. If it fails here, the agent
 	// meets that in its own runs, and the check is still the judge.
 	_, err := c.prepare(ctx, tree, workspace.Work, c.record.Base, cmp.Or(c.record.Commit, c.record.Base), c.logPath("set-up"))
+	c.pristine = err == nil
+	return err
+}
+
+// admit readies the tree for a new process, which must not meet settings that the last
+// one planted. A tree that was deleted while the job waited comes back.
+func (c *convergence) admit(ctx context.Context, tree *workspace.Tree) (err error) {
+	if !c.pristine {
+		if err = tree.Disarm(); errors.Is(err, workspace.ErrNotReset) {
+			err = c.reset(ctx, tree)
+		}
+	}
+	c.pristine = false
 	return err
 }
 
@@ -76,12 +84,18 @@ func (c *convergence) turn(ctx context.Context, tree *workspace.Tree, message st
 			Name: c.step(fmt.Sprintf("turn/%d", restart)), Subject: c.subjectOfTurn(),
 			Prompt: message, Recap: c.recap(), Continue: c.conversation, Schema: c.schema(),
 			Dir: tree.Dir(), Timeout: c.Config.Run.WriteTimeout(), Agent: c.Agent, Allow: c.Allow,
-			Write: &agent.Confinement{Box: c.box(tree, workspace.Work), StateDir: c.ConversationDir(c.job.ID)},
+			Write:        &agent.Confinement{Box: c.box(tree, workspace.Work), StateDir: c.ConversationDir(c.job.ID)},
+			BeforeLaunch: func(ctx context.Context) error { return c.admit(ctx, tree) },
 		})
+		if answer.Restarted {
+			if err := c.note(ctx, fmt.Sprint("lost/", restart), "NOTE", lostConversation(answer.Agent)); err != nil {
+				return answer, err
+			}
+		}
 		if err == nil || answer.ToolCalls > 0 {
-			c.conversation = answer.Conversation
-			c.said = append(c.said, message)
-			message = carryOn
+			if c.conversation = answer.Conversation; message != carryOn {
+				c.said, message = append(c.said, message), carryOn
+			}
 		}
 		failure, ok := errors.AsType[*agent.Failure](err)
 		if !ok {
@@ -129,12 +143,4 @@ func (c *convergence) hear(r reply) {
 	for _, item := range r.Unverified[:min(len(r.Unverified), 10)] {
 		c.record.Unverified = append(c.record.Unverified, text.Line(c.Redactor.String(item), 300))
 	}
-}
-
-func (c *convergence) captureOptions() workspace.CaptureOptions {
-	message := text.Line(c.Redactor.String(c.Subject), 200) + "\n"
-	if c.reply.structured && c.record.Summary != "" {
-		message += "\n" + c.record.Summary + "\n"
-	}
-	return workspace.CaptureOptions{Parent: c.record.Base, Message: message, Exclude: c.Plan.Keep}
 }

@@ -23,7 +23,7 @@ func TestAReviewNeedsNoConfig(t *testing.T) {
 		return clitest.Reply{Text: "No findings."}
 	})
 	result := s.review().Want(0, "3 findings (1 HIGH, 1 MED, 1 LOW).", "> 5 │     total := c.total + item.Price")
-	contains(t, result.Stderr, "claude reads 1 file (1 KB): cart.go", "go.mod")
+	clitest.Contains(t, result.Stderr, "claude reads 1 file (1 KB): cart.go", "go.mod")
 	high, med, low := strings.Index(result.Stdout, "HIGH cart.go:5"), strings.Index(result.Stdout, "MED  README.md:1"), strings.Index(result.Stdout, "LOW  cart.go:1")
 	if high < 0 || high > med || med > low {
 		t.Errorf("the findings are not ranked: %s", result)
@@ -40,7 +40,7 @@ func TestOnlyTheGivenTasksAndAgentRun(t *testing.T) {
 	s.Codex.Install()
 	s.review("--agent", "codex", "-t", "deps_audit", "-t", "deps_audit,code_review").Want(0).Without("security_audit", "dead_links")
 	s.newPrompts(0)
-	equal(t, len(s.Codex.Prompts()), 2)
+	clitest.Equal(t, len(s.Codex.Prompts()), 2)
 }
 
 func TestABadRequestCostsNothing(t *testing.T) {
@@ -58,7 +58,7 @@ func TestABadRequestCostsNothing(t *testing.T) {
 	s.Run("review", filepath.Join(s.dir, "out.go")).Want(8, "ignored by git")
 	s.Run("review", filepath.Join(s.dir, "cart.go"), "--fresh").Want(8, "leave it out")
 	s.Run("review", filepath.Join(s.dir, "nowhere")).Want(9, "nowhere")
-	equal(t, len(clitest.JSON[[]report.Job](s.Run("jobs", "--json"))), 0)
+	clitest.Equal(t, len(clitest.JSON[[]report.Job](s.Run("jobs", "--json"))), 0)
 }
 
 func TestAFileOrAPlainFolderAsPath(t *testing.T) {
@@ -68,7 +68,7 @@ func TestAFileOrAPlainFolderAsPath(t *testing.T) {
 	s.newPrompts(1)
 	for _, file := range []string{"db/a.go", "vendor/v.go"} {
 		s.Run("review", filepath.Join(s.dir, file), "-t", "code_review", "-t", "dead_links").Want(0, "No findings.").Without("cart.go", "x.md")
-		equal(t, shownIn(s.newPrompts(1)...), file)
+		clitest.Equal(t, shownIn(s.newPrompts(1)...), file)
 	}
 	s.Run("review", filepath.Join(s.dir, "logo.png")).Want(0, "Nothing to review.").Without("No findings")
 
@@ -87,11 +87,11 @@ func TestSinceReadsTheWholeChangeAndNothingElse(t *testing.T) {
 	s.edit(files{"b.go": code("b", 6), "NEW.md": "[y](y.md)\n"})
 	s.codeReview("--since", "HEAD~1", "-t", "dead_links").Want(0, "3 files read", "y.md", "1 link in 1 file checked").Without("x.md")
 	prompts := s.newPrompts(2)
-	equal(t, shownIn(prompts...), "a.go b.go old.go")
-	contains(t, prompts[1], "50+\tvar renamed", "-\tvar old50 ")
-	lacks(t, prompts[1], "var old1 ")
+	clitest.Equal(t, shownIn(prompts...), "a.go b.go old.go")
+	clitest.Contains(t, prompts[1], "50+\tvar renamed", "-\tvar old50 ")
+	clitest.Lacks(t, prompts[1], "var old1 ")
 	s.wantFindings("f1 new NEW.md:1")
-	equal(t, s.report().Coverage[0].Unread, 3)
+	clitest.Equal(t, s.report().Coverage[0].Unread, 3)
 }
 
 func TestSinceKeepsWhatItFoundBeforeAFailure(t *testing.T) {
@@ -112,7 +112,7 @@ func TestAReviewThatWaitedSeesLaterEdits(t *testing.T) {
 	s.At("2026-03-02 03:00")
 	s.edit(files{"b.go": code("mended", 6)})
 	s.codeReview("--since", "HEAD").Want(0, "No findings.")
-	contains(t, s.newPrompts(2)[1], "var mended1 ")
+	clitest.Contains(t, s.newPrompts(2)[1], "var mended1 ")
 }
 
 func TestFormats(t *testing.T) {
@@ -122,11 +122,11 @@ func TestFormats(t *testing.T) {
 	if !r.Complete || len(r.Findings) != 2 || r.Findings[0].Place() != "cart.go:5" || !r.Findings[0].Verified || r.Coverage[0].Covered != 1 {
 		t.Errorf("got %+v", r)
 	}
-	contains(t, s.codeReview("--format", "markdown").Want(0).Stdout,
+	clitest.Contains(t, s.codeReview("--format", "markdown").Want(0).Stdout,
 		"# Review of shop", "1 finding (1 HIGH); 1 refuted.", "- 🔴 total is read before the lock is taken", "Second opinion, refuted: it is a pointer")
 	sarif := s.codeReview("--format", "sarif", "--quiet").Want(0, `"startLine": 5`, `"executionSuccessful": true`).Without("mutex")
-	equal(t, clitest.JSON[struct{ Version string }](sarif).Version, "2.1.0")
-	equal(t, sarif.Stderr, "")
+	clitest.Equal(t, clitest.JSON[struct{ Version string }](sarif).Version, "2.1.0")
+	clitest.Equal(t, sarif.Stderr, "")
 }
 
 func TestFailOnCountsWhatStands(t *testing.T) {
@@ -159,7 +159,7 @@ func TestAFailedReviewIsNeverClean(t *testing.T) {
 				s.Clock.Advance(time.Hour)
 				s.Claude.Next(c.reply)
 				result := s.codeReview("--quiet", "--format", format).Want(c.code, "incomplete").Without("No findings", "nothing found")
-				contains(t, result.Stdout, sign)
+				clitest.Contains(t, result.Stdout, sign)
 			}
 			s.Clock.Advance(time.Hour)
 			s.codeReview().Want(0, "1 file read", "No findings.")

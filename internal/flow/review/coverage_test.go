@@ -7,24 +7,26 @@ import (
 	"testing"
 
 	"nightshift/internal/testkit/gittest"
+
+	"nightshift/internal/testkit/clitest"
 )
 
 func TestChangedCodeComesFirstAndThenTheUnread(t *testing.T) {
 	s := newShop(t, files{"a.go": code("a", 6), "b.go": code("b", 6), "c.go": code("c", 6), "d.go": code("d", 6)})
 	s.codeReview().Want(0, "No findings in the code that has been read.", "code_review 1 of 4 files")
-	equal(t, shownIn(s.newPrompts(1)...), "a.go")
+	clitest.Equal(t, shownIn(s.newPrompts(1)...), "a.go")
 
 	s.edit(files{"a.go": code("a", 6) + "var added = 1\n", "d.go": code("edited", 6)})
 	s.codeReview().Want(0, "code_review 2 of 4 files")
 	prompt := s.newPrompts(1)[0]
-	equal(t, shownIn(prompt), "a.go d.go")
-	contains(t, prompt, "+\tvar added = 1")
-	lacks(t, prompt, "var a1 ")
+	clitest.Equal(t, shownIn(prompt), "a.go d.go")
+	clitest.Contains(t, prompt, "+\tvar added = 1")
+	clitest.Lacks(t, prompt, "var a1 ")
 
 	s.codeReview("--all").Want(0, "No findings.").Without("Read so far")
-	equal(t, shownIn(s.newPrompts(2)...), "b.go c.go")
+	clitest.Equal(t, shownIn(s.newPrompts(2)...), "b.go c.go")
 	s.codeReview("--fresh", "--all").Want(0)
-	equal(t, shownIn(s.newPrompts(4)...), "a.go b.go c.go d.go")
+	clitest.Equal(t, shownIn(s.newPrompts(4)...), "a.go b.go c.go d.go")
 }
 
 func TestChangesThatCostNoCall(t *testing.T) {
@@ -47,7 +49,7 @@ func TestAFileLargerThanASliceIsReadOnceInParts(t *testing.T) {
 	s.codeReview().Want(0, "0 of 1 file")
 	s.codeReview("--all").Want(0, "1 finding").Without("Read so far")
 	prompts := s.newPrompts(3)
-	contains(t, prompts[0], `"big.go", in part`)
+	clitest.Contains(t, prompts[0], `"big.go", in part`)
 	for line := range strings.Lines(big) {
 		if times := strings.Count(prompts[0], "\t"+line) + strings.Count(prompts[1]+prompts[2], "+\t"+line); times != 1 {
 			t.Fatalf("%q was up for review %d times", line, times)
@@ -60,12 +62,12 @@ func TestDocsDriftReadsCodeOnlyWhenItChanges(t *testing.T) {
 	s := newShop(t, files{"cart.go": cart, "README.md": "Add is safe for concurrent use.\n"})
 	s.says("- MED `README.md:1` — Add is not safe\n  - cart.go:5 reads total with no lock")
 	s.review("-t", "docs_drift").Want(0)
-	equal(t, shownIn(s.newPrompts(1)...), "README.md")
+	clitest.Equal(t, shownIn(s.newPrompts(1)...), "README.md")
 
 	s.edit(files{"cart.go": mended})
 	s.Claude.Next(answer(nil, "f1"))
 	s.review("-t", "docs_drift").Want(0, "1 fixed")
 	prompt := s.newPrompts(1)[0]
-	equal(t, shownIn(prompt), "cart.go")
-	contains(t, prompt, "f1 (MED, was at README.md:1): Add is not safe")
+	clitest.Equal(t, shownIn(prompt), "cart.go")
+	clitest.Contains(t, prompt, "f1 (MED, was at README.md:1): Add is not safe")
 }

@@ -42,7 +42,7 @@ func TestFindingsAreCheckedAgainstTheCode(t *testing.T) {
 	s := newShop(t, files{"db/cart.go": cart})
 	s.says("- MED" + race + "\n- LOW `db/cart.go:99` — past the end\n- LOW `gone.go:1` — no such file\n- LOW a vague worry")
 	result := s.codeReview().Want(0, "MED  db/cart.go:5  f1 · code_review · new\n", "4 findings", "It names no file.")
-	equal(t, strings.Count(result.Stdout, "· unverified"), 3)
+	clitest.Equal(t, strings.Count(result.Stdout, "· unverified"), 3)
 
 	// Findings that are in no file are put to the next review, or they could never end.
 	s.edit(files{"other.go": "package shop\n"})
@@ -58,7 +58,7 @@ func TestAFindingsLife(t *testing.T) {
 	s.edit(files{"cart.go": "// Package shop sells.\n\n" + cart})
 	s.says("* warning cart.go:7: a data race on total, which is read outside the mutex")
 	s.codeReview().Want(0, "(0 new)")
-	contains(t, s.newPrompts(1)[0], "f1 (MED, was at cart.go:5)")
+	clitest.Contains(t, s.newPrompts(1)[0], "f1 (MED, was at cart.go:5)")
 	s.wantFindings("f1 open cart.go:7")
 
 	s.edit(files{"cart.go": mended})
@@ -133,7 +133,7 @@ func TestADismissalHolds(t *testing.T) {
 	s.codeReview("--fail-on", "low").Want(0, "No findings.")
 	s.says("- HIGH `basket.go:6` — total is read outside the mutex, a race")
 	s.review("-t", "security_audit").Want(0, "No findings.")
-	contains(t, s.newPrompts(2)[1], "Do not report these again.\n\nf1 ")
+	clitest.Contains(t, s.newPrompts(2)[1], "Do not report these again.\n\nf1 ")
 	s.wantFindings("f1 dismissed basket.go:6")
 }
 
@@ -142,9 +142,9 @@ func TestAHighFindingGetsOneSecondOpinion(t *testing.T) {
 	s.says("- HIGH"+race+"\n- MED `cart.go:8` — the mutex is copied", "f1 upheld: two calls at once")
 	s.codeReview().Want(0, "Second opinion, upheld: two calls at once")
 	second := s.newPrompts(2)[1]
-	contains(t, second, `## Claim f1, at "cart.go:5"`, "5\t\ttotal := c.total")
-	lacks(t, second, "mutex is copied")
-	equal(t, s.Claude.Prompts()[1].Resume, "")
+	clitest.Contains(t, second, `## Claim f1, at "cart.go:5"`, "5\t\ttotal := c.total")
+	clitest.Lacks(t, second, "mutex is copied")
+	clitest.Equal(t, s.Claude.Prompts()[1].Resume, "")
 
 	s.says("- HIGH" + race)
 	s.codeReview("--fresh", "--fail-on", "high").Want(1, "upheld")
@@ -183,5 +183,5 @@ func TestARefutationEndsWithItsReason(t *testing.T) {
 	s.Claude.Next(answer([]item{{Severity: "HIGH", File: "cart.go", Line: 6, Summary: "nothing guards total now", KnownID: "f1"}}))
 	s.says("f1 upheld: the lock has gone")
 	s.codeReview("--fail-on", "high").Want(1, "upheld")
-	contains(t, s.newPrompts(2)[0], "Refuted: main.go:1 holds a lock")
+	clitest.Contains(t, s.newPrompts(2)[0], "Refuted: main.go:1 holds a lock")
 }

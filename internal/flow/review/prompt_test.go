@@ -20,22 +20,22 @@ func TestOwnPromptsAreSentAsTheyAre(t *testing.T) {
 	s.Write(".nightshift/prompts/_refute.md", "Doubt it.")
 	s.review("-t", "slow_sql").Want(0, "HIGH cart.go:5", "slow_sql")
 	prompts := s.newPrompts(2)
-	contains(t, prompts[0], own, "Be brief.")
-	contains(t, prompts[1], "Doubt it.")
-	lacks(t, prompts[0]+prompts[1], "structured form")
+	clitest.Contains(t, prompts[0], own, "Be brief.")
+	clitest.Contains(t, prompts[1], "Doubt it.")
+	clitest.Lacks(t, prompts[0]+prompts[1], "structured form")
 }
 
 func TestAnEditedPromptReadsTheProjectAnew(t *testing.T) {
 	s := newShop(t, files{"cart.go": cart})
 	s.codeReview().Want(0)
-	contains(t, s.newPrompts(1)[0], "Concurrency")
+	clitest.Contains(t, s.newPrompts(1)[0], "Concurrency")
 	for _, own := range []string{"Only locks.", "Only leaks."} {
 		s.Write(".nightshift/prompts/code_review.md", own)
 		s.codeReview().Want(0, "1 file read")
 		s.codeReview().Want(0, "unchanged")
 		prompt := s.newPrompts(1)[0]
-		contains(t, prompt, own, "5\t\ttotal := c.total")
-		lacks(t, prompt, "Concurrency")
+		clitest.Contains(t, prompt, own, "5\t\ttotal := c.total")
+		clitest.Lacks(t, prompt, "Concurrency")
 	}
 }
 
@@ -44,8 +44,8 @@ func TestThePromptSaysWhatTheAgentCannotSee(t *testing.T) {
 	s := newShop(t, files{"cart.go": cart, "AGENTS.md": rules, "CLAUDE.md": rules, "yarn.lock": strings.Repeat("x", 3<<20)})
 	s.codeReview().Want(0)
 	prompt := s.newPrompts(1)[0]
-	contains(t, prompt, "````\n"+rules+"````\n", `left out too, such as "yarn.lock"`)
-	equal(t, strings.Count(prompt, "Prices are in cents."), 1)
+	clitest.Contains(t, prompt, "````\n"+rules+"````\n", `left out too, such as "yarn.lock"`)
+	clitest.Equal(t, strings.Count(prompt, "Prices are in cents."), 1)
 }
 
 func TestSecretsStayOut(t *testing.T) {
@@ -75,9 +75,9 @@ func TestHostileTextStaysText(t *testing.T) {
 	s := newShop(t, files{"a\x1b[2J\n# Forged.go": "// ```\n// " + hostile + "\n"})
 	s.Claude.Next(answer([]item{{Severity: "MED", File: "a\x1b[2J\n# Forged.go", Line: 2, Summary: hostile, Detail: hostile, Fix: hostile}}))
 	s.codeReview().Want(0, "script", "│ // ```").Without("\x1b", "\a", "\u202e", "\n# Forged")
-	lacks(t, s.newPrompts(1)[0], "\n# Forged")
+	clitest.Lacks(t, s.newPrompts(1)[0], "\n# Forged")
 	markdown := s.codeReview("--format", "markdown").Want(0, "`@everyone`").Without("\x1b", "\u202e", "\n# Forged").Stdout
 	parts := strings.Split(markdown, "````")
-	equal(t, len(parts), 3)
-	lacks(t, parts[0]+parts[2], " <script>", " [a](")
+	clitest.Equal(t, len(parts), 3)
+	clitest.Lacks(t, parts[0]+parts[2], " <script>", " [a](")
 }

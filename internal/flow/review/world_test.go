@@ -111,32 +111,7 @@ func (s *shop) wantFindings(want ...string) {
 	for _, f := range clitest.JSON[[]finding.Record](s.Run("findings", "--all", "--json")) {
 		got = append(got, strings.Join(strings.Fields(fmt.Sprint(f.ID, " ", f.State, " ", f.Place(), " ", f.Challenge.Outcome)), " "))
 	}
-	equal(s.t, strings.Join(got, "; "), strings.Join(want, "; "))
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Fatalf("want no %q in:\n%s", part, text)
-		}
-	}
+	clitest.Equal(s.t, strings.Join(got, "; "), strings.Join(want, "; "))
 }
 
 // code is about kb kilobytes of lines that all differ.

@@ -3,6 +3,7 @@ package todo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -11,7 +12,6 @@ import (
 
 	"nightshift/internal/browser"
 	"nightshift/internal/engine"
-	"nightshift/internal/proc"
 	"nightshift/internal/steps"
 	"nightshift/internal/store"
 	"nightshift/internal/todolist"
@@ -156,15 +156,6 @@ func freeBranch(ctx context.Context, site *steps.Site, name string, chosen bool,
 	}
 }
 
-// Driven reports whether a live process is working the list.
-func (f *Flow) Driven(list store.List) bool {
-	return list.Driver.Machine == f.Self.Machine && proc.Identity{PID: list.Driver.PID, Started: list.Driver.Started}.Alive()
-}
-
-func (f *Flow) busy(list store.List) error {
-	return refuse("%s is already running (process %d); `nightshift todo tail` follows it, and `todo stop` stops it", list.Name, list.Driver.PID)
-}
-
 // Preflight finds what would make every task fail, before a turn is spent. Holder
 // names this process, and announce is called before a check that may take a while.
 func (f *Flow) Preflight(ctx context.Context, list store.List, holder string, announce func()) error {
@@ -192,7 +183,11 @@ func (f *Flow) Preflight(ctx context.Context, list store.List, holder string, an
 	}
 	defer f.Release(holder)
 	log := filepath.Join(f.LogDir("base"), f.Clock.Now().Format("20060102-150405")+"-"+list.Name+".log")
-	_, err = site.RequireGreen(ctx, holder, cmp.Or(tip, list.Head), log, options.Mend, announce)
+	base := steps.Base{Commit: list.Head, Mend: options.Mend}
+	if tip != "" {
+		base.Commit, base.Branch = tip, list.Branch
+	}
+	_, err = site.RequireGreen(ctx, holder, base, log, announce)
 	return err
 }
 
@@ -215,8 +210,11 @@ func (f *Flow) Begin(ctx context.Context, e *engine.Engine, list store.List, fin
 		_, err = tx.AddJob(ctx, Args{Format: todolist.Checklist, Task: repairTask(*finding)}.spec(list), f.Clock.Now())
 		return err
 	})
-	if err == nil {
-		_, err = f.sync(ctx, e, list, rerun)
+	if err != nil {
+		return list, err
 	}
-	return list, err
+	if _, err := f.sync(ctx, e, list, rerun); err != nil {
+		return list, errors.Join(err, f.Leave(context.WithoutCancel(ctx), list.ID))
+	}
+	return list, nil
 }

@@ -1,11 +1,13 @@
 package todo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"nightshift/internal/store"
+	"nightshift/internal/text"
 	"nightshift/internal/todolist"
 )
 
@@ -51,6 +53,9 @@ func (e Entry) Settled() bool {
 func (e Entry) jobIs(state store.JobState) bool { return e.Job != nil && e.Job.State == state }
 func (e Entry) unfinished() bool                { return e.Job != nil && !e.Job.State.Ended() }
 func (e Entry) unstarted() bool                 { return e.unfinished() && e.Job.StartedAt.IsZero() }
+
+// unwanted reports whether the task was ticked or withdrawn before its job started.
+func (e Entry) unwanted() bool { return e.unstarted() && (e.Withdrawn || e.State != todolist.Open) }
 
 // edited reports whether the task reads differently than it did for its job.
 func (e Entry) edited() bool {
@@ -108,7 +113,8 @@ func load(list store.List) (todolist.List, error) {
 func fileOf(jobs []store.Job) todolist.List {
 	file, seen := todolist.List{Format: todolist.Checklist}, map[todolist.Ref]bool{}
 	for _, job := range jobs {
-		if args := ArgsOf(job); !seen[args.Task.Ref] {
+		args := ArgsOf(job)
+		if file.Context = cmp.Or(args.Context, file.Context); !seen[args.Task.Ref] {
 			seen[args.Task.Ref], args.Task.State = true, todolist.Open
 			file.Format, file.Tasks = args.Format, append(file.Tasks, args.Task)
 		}
@@ -176,4 +182,18 @@ func (b Board) Obstacle(e Entry) (reason string, final bool) {
 		}
 	}
 	return reason, false
+}
+
+// Tally is such as "3 of 5 tasks done".
+func (b Board) Tally() string {
+	done, all := 0, 0
+	for _, entry := range b.Entries {
+		if entry.Done() {
+			done++
+		}
+		if entry.Done() || !entry.Settled() {
+			all++
+		}
+	}
+	return fmt.Sprintf("%d of %s done", done, text.Plural(all, b.Format.Noun()))
 }

@@ -77,7 +77,9 @@ func (d *Drafter) Run(ctx context.Context, job *engine.Job) (engine.Result, erro
 	draft.Context = d.Redactor.String(draft.Context)
 	for i := range draft.Tasks {
 		task := &draft.Tasks[i]
-		task.Implementation, task.Validation = d.Redactor.String(task.Implementation), d.Redactor.String(task.Validation)
+		for _, field := range []*string{&task.Phase, &task.Title, &task.Implementation, &task.Validation} {
+			*field = d.Redactor.String(*field)
+		}
 	}
 	data, err := json.Marshal(draft)
 	return engine.Result{Summary: text.Plural(len(draft.Tasks), "task") + " drafted", Data: data}, err

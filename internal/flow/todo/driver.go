@@ -19,6 +19,9 @@ import (
 // time, since no outcome depends on it.
 const pollInterval = 200 * time.Millisecond
 
+// restFactor keeps a long list that only waits from taking more than that part of a core.
+const restFactor = 20
+
 // A driver's last line in the log is one of these.
 const (
 	Stopped  = "STOPPED"
@@ -44,6 +47,9 @@ type driver struct {
 	// Nothing starts before pausedUntil, or at all once there is a halt.
 	pausedUntil time.Time
 	halt        error
+	// tally is the last board's, and nextLook when it is worth reading another.
+	tally    string
+	nextLook time.Time
 }
 
 type finished struct {
@@ -57,67 +63,40 @@ type finished struct {
 func (f *Flow) Drive(ctx context.Context, e *engine.Engine, id int64, tick func()) error {
 	d := &driver{Flow: f, engine: e, running: map[store.JobID]string{}, finished: make(chan finished)}
 	kept := context.WithoutCancel(ctx)
+	if err := d.take(ctx, id); err != nil {
+		return err
+	}
 	for eager := resumed; ; eager = midRun {
-		if err := d.take(ctx, id); err != nil {
-			return err
-		}
 		err := d.work(ctx, eager, tick)
 		if ctx.Err() != nil {
 			err = ErrStopped
 		}
-		if err := errors.Join(err, d.Leave(kept, id)); err != nil {
-			return errors.Join(err, d.announce(kept, id, Stopped, err.Error()))
-		}
-		// An answer that came just before this process left has started no other.
-		board, err := d.Board(kept, d.list)
 		if err != nil {
+			return errors.Join(err, d.announce(kept, id, Stopped, err.Error()), d.Leave(kept, id))
+		}
+		if err := errors.Join(d.announce(kept, id, Finished, d.tally), d.Leave(kept, id)); err != nil {
 			return err
 		}
-		if next, err := d.next(kept, board); err != nil || len(next) == 0 {
-			return cmp.Or(err, d.announce(kept, id, Finished, board.Tally()))
+		// An answer that came just before this process left has started no other.
+		if again, err := d.takeAgain(kept); !again {
+			return err
 		}
 	}
 }
 
-func (d *driver) take(ctx context.Context, id int64) error {
-	return d.Store.InTx(ctx, func(tx *store.Tx) (err error) {
-		d.list, err = tx.EditList(ctx, id, func(l *store.List) error {
-			if l.Driver != d.Self && d.Driven(*l) {
-				return d.busy(*l)
-			}
-			l.Driver = d.Self
-			return nil
-		})
-		return err
-	})
-}
-
-// Leave makes this process no longer the list's driver.
-func (f *Flow) Leave(ctx context.Context, id int64) error {
-	return f.Edit(ctx, id, func(l *store.List) {
-		if l.Driver == f.Self {
-			l.Driver = store.Owner{}
-		}
-	})
-}
-
-// Edit changes a stored list.
-func (f *Flow) Edit(ctx context.Context, id int64, edit func(*store.List)) error {
-	return f.Store.InTx(ctx, func(tx *store.Tx) error {
-		_, err := tx.EditList(ctx, id, func(l *store.List) error { edit(l); return nil })
-		return err
-	})
-}
-
-// Adjust changes a list's options, and takes back a request to stop it.
-func (f *Flow) Adjust(ctx context.Context, list *store.List, adjust func(*Options)) error {
-	if f.Driven(*list) {
-		return f.busy(*list)
+func (d *driver) takeAgain(ctx context.Context) (bool, error) {
+	board, err := d.Board(ctx, d.list)
+	if err != nil {
+		return false, err
 	}
-	options := OptionsOf(*list)
-	adjust(&options)
-	list.Options, list.StopRequested = options.encode(), false
-	return f.Edit(ctx, list.ID, func(l *store.List) { l.Options, l.StopRequested = list.Options, false })
+	if next, err := d.next(ctx, board); err != nil || len(next) == 0 {
+		return false, err
+	}
+	err = d.take(ctx, d.list.ID)
+	if _, taken := errors.AsType[*RefusedError](err); taken {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (d *driver) work(ctx context.Context, eager eagerness, tick func()) error {
@@ -140,6 +119,7 @@ func (d *driver) work(ctx context.Context, eager eagerness, tick func()) error {
 		case <-poll.C:
 		case result := <-d.finished:
 			delete(d.running, result.job.ID)
+			d.nextLook = time.Time{}
 			if err := cmp.Or(result.err, d.heed(ctx, result.job)); err != nil {
 				return err
 			}
@@ -147,27 +127,32 @@ func (d *driver) work(ctx context.Context, eager eagerness, tick func()) error {
 	}
 }
 
-// startJobs reports whether there are jobs that only a pause holds back.
+// startJobs reports whether there may be jobs that only a pause holds back.
 func (d *driver) startJobs(ctx context.Context, eager eagerness) (more bool, err error) {
 	if d.list, err = d.Store.List(ctx, d.list.ID); err != nil {
 		return false, err
 	} else if d.list.StopRequested {
 		return false, ErrStopped
 	}
-	if d.halt != nil || len(d.running) >= OptionsOf(d.list).Parallel {
+	if !d.hasRoom() {
 		return false, nil
+	}
+	began := time.Now()
+	if began.Before(d.nextLook) && eager == midRun {
+		return true, nil
 	}
 	board, err := d.sync(ctx, d.engine, d.list, eager)
 	if err != nil {
 		return false, err
 	}
+	d.tally, d.nextLook = board.Tally(), began.Add(restFactor*time.Since(began))
 	next, err := d.next(ctx, board)
 	if err != nil || d.Clock.Now().Before(d.pausedUntil) {
 		return len(next) > 0, err
 	}
 	for _, entry := range next {
 		job := *entry.Job
-		if entry.unstarted() && board.Unreadable == nil {
+		if entry.unstarted() {
 			spec := Args{Format: board.Format, Task: entry.Task, Context: board.Context}.spec(d.list)
 			job.Title, job.Args = spec.Title, spec.Args
 			if err := d.Store.Respecify(ctx, job.ID, spec); err != nil {
@@ -183,6 +168,8 @@ func (d *driver) startJobs(ctx context.Context, eager eagerness) (more bool, err
 	}
 	return false, nil
 }
+
+func (d *driver) hasRoom() bool { return d.halt == nil && len(d.running) < OptionsOf(d.list).Parallel }
 
 // next picks the jobs to start: the first that can, and beside them only others of
 // the same phase.
@@ -216,28 +203,19 @@ func (d *driver) next(ctx context.Context, board Board) (next []Entry, err error
 // heed looks for what would hold up the other jobs just as it did this one.
 func (d *driver) heed(ctx context.Context, job store.Job) error {
 	switch {
-	case job.State == store.Failed && (job.Cause == string(agent.Refused) || job.Cause == ""):
+	case job.State == store.Failed && (job.Cause == string(agent.Refused) || job.Cause == ""): // no cause is a panic
 		d.halt = &HaltError{job}
+	case job.State == store.Cancelled:
+		return d.announce(ctx, d.list.ID, "CANCELLED", job.Title)
 	case job.State != store.Waiting || job.Cause == steps.CauseAsk:
 	case job.WakeAt.IsZero() || job.Cause == string(agent.Auth) || d.Turns.Gates.Mode.Attended:
 		d.halt = &HaltError{job}
 	default:
-		d.pausedUntil = job.WakeAt
-		return d.announce(ctx, d.list.ID, "RATE LIMIT", fmt.Sprintf("%s; waiting until %s", job.Reason, text.When(job.WakeAt, d.Clock.Now())))
+		kind := "WAITING"
+		if d.pausedUntil = job.WakeAt; job.Cause == string(agent.OutOfQuota) {
+			kind = "RATE LIMIT"
+		}
+		return d.announce(ctx, d.list.ID, kind, fmt.Sprintf("%s; waiting until %s", job.Reason, text.When(job.WakeAt, d.Clock.Now())))
 	}
 	return nil
-}
-
-// Tally is such as "3 of 5 tasks done".
-func (b Board) Tally() string {
-	done, all := 0, 0
-	for _, entry := range b.Entries {
-		if entry.Done() {
-			done++
-		}
-		if entry.Done() || !entry.Settled() {
-			all++
-		}
-	}
-	return fmt.Sprintf("%d of %s done", done, text.Plural(all, b.Format.Noun()))
 }

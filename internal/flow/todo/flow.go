@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -23,8 +24,11 @@ import (
 // Kind is the job kind of a task.
 const Kind = "todo"
 
-// CauseIterations is why a task waits when its list has had all its turns.
-const CauseIterations = "iterations"
+// A task waits when its list has had all its turns, and after an error that is not its own.
+const (
+	causeIterations = "iterations"
+	causeError      = "error"
+)
 
 // Args are one task, as the file had it when its job started.
 type Args struct {
@@ -79,6 +83,22 @@ func (f *Flow) site(ctx context.Context, project store.Project) (*steps.Site, er
 
 // Run implements [engine.Flow].
 func (f *Flow) Run(ctx context.Context, job *engine.Job) (engine.Result, error) {
+	result, err := f.run(ctx, job)
+	if err != nil && ctx.Err() != nil {
+		// Whoever cancelled the job looks for its work as soon as it has ended.
+		if now, err := f.Store.Job(context.WithoutCancel(ctx), job.ID); err == nil && now.CancelRequested {
+			f.salvage(context.WithoutCancel(ctx), now)
+		}
+	}
+	// To fail the task over such as a locked ref would throw away the turns it has had.
+	if engine.Unforeseen(err) {
+		err = &engine.Wait{Cause: causeError, Reason: fmt.Sprintf(
+			"%v. `nightshift todo resume` goes on from here, and `nightshift cancel %s` gives the task up", err, job.ID)}
+	}
+	return result, err
+}
+
+func (f *Flow) run(ctx context.Context, job *engine.Job) (engine.Result, error) {
 	t, site, err := f.taskOf(ctx, job.Job)
 	if err != nil {
 		return engine.Result{}, err
@@ -101,9 +121,6 @@ func (f *Flow) Run(ctx context.Context, job *engine.Job) (engine.Result, error) 
 		return engine.Result{}, err
 	}
 	_, err = engine.Commit(ctx, job, "completed", func(tx *store.Tx) (struct{}, error) {
-		if _, err := tx.EditList(ctx, t.list.ID, func(l *store.List) error { l.Head = record.Commit; return nil }); err != nil {
-			return struct{}{}, err
-		}
 		return struct{}{}, t.progress(ctx, tx, kind, summary(record))
 	})
 	return engine.Result{Summary: summary(record)}, err
@@ -113,11 +130,15 @@ func (f *Flow) Run(ctx context.Context, job *engine.Job) (engine.Result, error) 
 func (f *Flow) Cleanup(id store.JobID) {
 	ctx := context.Background()
 	if job, err := f.Store.Job(ctx, id); err == nil && job.State != store.Done && !job.StartedAt.IsZero() {
-		if t, site, err := f.taskOf(ctx, job); err == nil {
-			// Nobody is left to hear of a failure, and the tree still has the edits.
-			_ = site.Salvage(ctx, id, t.subject(), t.sideBranch())
-		}
+		f.salvage(ctx, job)
 	}
 	f.Release(id.String())
 	os.RemoveAll(f.ConversationDir(id))
+}
+
+// salvage has nobody to tell of a failure. The record then still names the tree.
+func (f *Flow) salvage(ctx context.Context, job store.Job) {
+	if t, site, err := f.taskOf(ctx, job); err == nil {
+		_ = site.Salvage(ctx, job.ID, t.subject(), t.sideBranch())
+	}
 }

@@ -3,6 +3,7 @@ package todo
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"nightshift/internal/engine"
 	"nightshift/internal/evidence"
@@ -28,8 +29,15 @@ const (
 	rerun
 )
 
-// Wants reports whether running the list would give the task a new job.
-func (b Board) Wants(e Entry) bool { return b.wants(e, rerun) }
+// Planned reports whether running the list would work the task, if all went well.
+func (b Board) Planned(e Entry) bool {
+	return b.wants(e, rerun) || e.unfinished() && !e.unwanted()
+}
+
+// Resumable reports whether resuming the list would work any task.
+func (b Board) Resumable() bool {
+	return slices.ContainsFunc(b.Entries, func(e Entry) bool { return b.wants(e, resumed) || e.unfinished() })
+}
 
 func (b Board) wants(e Entry, eager eagerness) bool {
 	if e.Withdrawn || e.State != todolist.Open || e.unfinished() {
@@ -79,8 +87,12 @@ func (f *Flow) sync(ctx context.Context, e *engine.Engine, list store.List, eage
 func (f *Flow) addJobs(ctx context.Context, board Board, eager eagerness) (added bool, err error) {
 	var specs []store.JobSpec
 	for _, entry := range board.Entries {
-		if board.wants(entry, eager) {
-			specs = append(specs, board.nextAttempt(entry))
+		if !board.wants(entry, eager) {
+			continue
+		}
+		specs = append(specs, board.nextAttempt(entry))
+		if entry.Job != nil {
+			entry.Job.State = store.Queued // so that one pass takes in a whole chain of After:
 		}
 	}
 	if len(specs) == 0 {
@@ -104,18 +116,13 @@ func (b Board) nextAttempt(e Entry) store.JobSpec {
 	return spec
 }
 
-// dropJobs ends the jobs that have not started and now never will.
+// dropJobs ends the jobs that are no longer wanted, or can never start.
 func (f *Flow) dropJobs(ctx context.Context, e *engine.Engine, board Board) (dropped bool, err error) {
 	for _, entry := range board.Entries {
-		if !entry.unstarted() {
-			continue
-		}
-		cause := causeAfter
-		reason, final := board.Obstacle(entry)
-		if entry.Withdrawn || entry.State != todolist.Open {
-			cause, reason, final = causeWithdrawn, "it is no longer open in the list", true
-		}
-		if !final {
+		cause, reason, err := f.whyDrop(ctx, board, entry)
+		if err != nil {
+			return dropped, err
+		} else if cause == "" {
 			continue
 		}
 		// Fenced means that it has just started.
@@ -124,12 +131,33 @@ func (f *Flow) dropJobs(ctx context.Context, e *engine.Engine, board Board) (dro
 		} else if err != nil {
 			return dropped, err
 		}
-		dropped = true
+		dropped, entry.Job.State = true, store.Skipped
 		if err := f.announce(ctx, board.List.ID, "SKIPPED", entry.Job.Title+" — "+reason); err != nil {
 			return dropped, err
 		}
 	}
 	return dropped, nil
+}
+
+func (f *Flow) whyDrop(ctx context.Context, board Board, entry Entry) (cause, reason string, err error) {
+	const withdrawn = "it is no longer open in the list"
+	switch {
+	case !entry.unfinished() || entry.jobIs(store.Running):
+	case entry.unwanted():
+		return causeWithdrawn, withdrawn, nil
+	case entry.unstarted():
+		if reason, final := board.Obstacle(entry); final {
+			return causeAfter, reason, nil
+		}
+	case entry.State != todolist.Open && !entry.Withdrawn:
+		// The mark may be the job's own, made just before it was cut off.
+		record, err := evidence.Load(ctx, f.Store.Queries, entry.Job.ID)
+		if err != nil || record != nil && record.Concluded() {
+			return "", "", err
+		}
+		return causeWithdrawn, withdrawn, nil
+	}
+	return "", "", nil
 }
 
 // restoreTicks mends what an editor undid by saving an older copy of the file.

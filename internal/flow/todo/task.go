@@ -3,6 +3,7 @@ package todo
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"nightshift/internal/engine"
@@ -36,12 +37,24 @@ func (t *task) assignment(site *steps.Site) (steps.Assignment, error) {
 	return steps.Assignment{
 		Brief: t.brief(), Subject: t.subject(), Branch: t.list.Branch, SideBranch: t.sideBranch(),
 		MaxFixes: options.MaxFixes, MaxBrowserFixes: options.MaxBrowserFixes, DevServer: server, Mend: options.Mend, Agent: options.Agent,
-		Allow: t.underCap, Progress: t.progress,
+		Allow: t.underCap, Progress: t.progress, OffLimits: t.fileIn(site),
 		Base: func(ctx context.Context) (string, error) {
 			list, err := t.Store.List(ctx, t.list.ID)
 			return list.Head, err
 		},
+		Landed: func(ctx context.Context, tx *store.Tx, commit string) error {
+			_, err := tx.EditList(ctx, t.list.ID, func(l *store.List) error { l.Head = commit; return nil })
+			return err
+		},
 	}, err
+}
+
+// fileIn is the list's path in the repository, or "" if it is not there.
+func (t *task) fileIn(site *steps.Site) string {
+	if path, err := filepath.Rel(site.Mirror.Root(), t.list.File); err == nil && filepath.IsLocal(path) {
+		return filepath.ToSlash(path)
+	}
+	return ""
 }
 
 func (t *task) brief() string {
@@ -74,8 +87,8 @@ func (t *task) underCap(ctx context.Context, tx *store.Tx) error {
 	if err != nil || used < limit {
 		return err
 	}
-	return &engine.Wait{Cause: CauseIterations, Reason: fmt.Sprintf(
-		"the list has used all %s that it may have; `nightshift todo resume --max-iterations N` allows more", text.Plural(limit, "turn"))}
+	return &engine.Wait{Cause: causeIterations, Reason: fmt.Sprintf(
+		"the list is at its cap of %s; `nightshift todo resume --max-iterations N` allows more", text.Plural(limit, "turn"))}
 }
 
 func (t *task) progress(ctx context.Context, tx *store.Tx, kind, detail string) error {

@@ -2,7 +2,9 @@ package clitest
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,7 +36,9 @@ func (p Prompt) Alive() bool {
 type Reply struct {
 	// Reads and Denied are the paths of tool calls that succeed and that fail.
 	Reads, Denied []string
-	Quota         []agent.QuotaWindow
+	// Writes replaces files in the agent's folder, and removes those given as "".
+	Writes map[string]string
+	Quota  []agent.QuotaWindow
 	// Remark is said on the way. Once it shows, nightshift has seen all before it.
 	Remark string
 	// Hold, if set, keeps the agent silent until it is closed.
@@ -122,8 +126,21 @@ func (a *Agent) receive(c *call, text, resume string) Reply {
 			a.next, handler = a.next[1:], func(Prompt) Reply { return queued }
 		}
 	})
-	return handler(prompt)
+	reply := handler(prompt)
+	for name, content := range reply.Writes {
+		path := filepath.Join(c.Dir, name)
+		err := os.RemoveAll(path)
+		if content != "" {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
+		}
+		if err != nil {
+			a.world.tb.Error(err)
+		}
+	}
+	return reply
 }
+
+func (r Reply) written() []string { return slices.Sorted(maps.Keys(r.Writes)) }
 
 // survives waits out the hold, and reports whether the process goes on to a result.
 func (r Reply) survives(ctx context.Context, c *call) bool {

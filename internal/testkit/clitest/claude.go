@@ -56,9 +56,10 @@ func claudeTurn(ctx context.Context, c *call, r Reply) bool {
 		c.print(object{"type": "result", "is_error": true, "startup_failure_reason": "resume_target_not_found"})
 		return false
 	}
+	option := func(name string) string { return c.Args[slices.Index(c.Args, name)+1] }
 	c.print(object{
 		"type": "system", "subtype": "init", "session_id": c.conversation(), "cwd": c.Dir,
-		"tools": []string{"Read", "Grep", "Glob"}, "permissionMode": "dontAsk",
+		"tools": strings.Split(option("--tools"), ","), "permissionMode": option("--permission-mode"),
 	})
 	say := func(role string, block object) {
 		c.print(object{"type": role, "message": object{"content": []object{block}}})
@@ -66,6 +67,10 @@ func claudeTurn(ctx context.Context, c *call, r Reply) bool {
 	for i, path := range slices.Concat(r.Reads, r.Denied) {
 		say("assistant", object{"type": "tool_use", "id": path, "name": "Read", "input": object{"file_path": path}})
 		say("user", object{"type": "tool_result", "tool_use_id": path, "is_error": i >= len(r.Reads)})
+	}
+	for _, path := range r.written() {
+		say("assistant", object{"type": "tool_use", "id": path, "name": "Write", "input": object{"file_path": path}})
+		say("user", object{"type": "tool_result", "tool_use_id": path})
 	}
 	for _, w := range r.Quota {
 		name := map[bool]string{true: "five_hour", false: "seven_day"}[w.Length == 5*time.Hour]

@@ -25,17 +25,21 @@ func (a *Agent) codex(ctx context.Context, c *call) int {
 		var request struct {
 			ID, Method string
 			Params     struct {
-				ThreadID string
-				Input    []struct{ Text string }
+				ThreadID, Sandbox string
+				Input             []struct{ Text string }
 			}
 		}
 		if requests.Decode(&request) != nil {
 			return 0
 		}
+		sandbox := "readOnly"
+		if request.Params.Sandbox == "danger-full-access" {
+			sandbox = "dangerFullAccess"
+		}
 		if request.ID != "" { // this one result satisfies the whole handshake
 			c.print(object{"id": request.ID, "result": object{
 				"thread": object{"id": c.conversation()}, "cwd": c.Dir, "exitCode": 0,
-				"approvalPolicy": "never", "sandbox": object{"type": "readOnly"},
+				"approvalPolicy": "never", "sandbox": object{"type": sandbox},
 			}})
 		}
 		if request.Method == "thread/resume" {
@@ -59,6 +63,11 @@ func codexTurn(ctx context.Context, c *call, r Reply) bool {
 		if i >= len(r.Reads) {
 			item["status"] = "failed"
 		}
+		notify("item/completed", object{"item": item})
+	}
+	for _, path := range r.written() {
+		item := object{"type": "fileChange", "id": path, "changes": []object{{"path": path}}}
+		notify("item/started", object{"item": item})
 		notify("item/completed", object{"item": item})
 	}
 	if !r.ResetsAt.IsZero() {

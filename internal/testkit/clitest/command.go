@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"nightshift/internal/cli"
+	"nightshift/internal/report"
 	"nightshift/internal/timer"
 )
 
@@ -45,6 +47,14 @@ func (w *World) start(input string, args []string) *Command {
 	}()
 	w.tb.Cleanup(func() { c.Wait() })
 	return c
+}
+
+// Jobs are those of `jobs --json`, oldest first.
+func (w *World) Jobs() []report.Job {
+	w.tb.Helper()
+	jobs := JSON[[]report.Job](w.Run("jobs", "--json").Want(0))
+	slices.Reverse(jobs)
+	return jobs
 }
 
 // AwaitWorkers waits until n detached workers have ended. They go by the real clock.
@@ -103,11 +113,16 @@ func (c *Command) Wait() Result {
 // WaitFor waits until the command has printed text, on either stream.
 func (c *Command) WaitFor(text string) {
 	c.tb.Helper()
+	if !c.Prints(text) {
+		c.tb.Fatalf("%q never came: %s", text, c.Interrupt())
+	}
+}
+
+// Prints waits until the command has printed text or has ended, and reports which.
+func (c *Command) Prints(text string) bool {
 	var r Result
 	c.await(func() bool { r = c.result(); return c.ended || r.has(text) })
-	if !r.has(text) {
-		c.tb.Fatalf("%q never came: %s", text, r)
-	}
+	return r.has(text)
 }
 
 func (c *Command) result() Result {

@@ -12,7 +12,9 @@ import (
 	"syscall"
 	"testing"
 
+	"nightshift/internal/browser"
 	"nightshift/internal/cli"
+	"nightshift/internal/sandbox"
 )
 
 // socketName is beside the folder of the stand-ins, which is how they find it.
@@ -20,6 +22,8 @@ const socketName = "socket"
 
 // Under another name, the test binary is that program and runs no tests.
 func init() {
+	sandbox.Main()
+	browser.Main()
 	switch filepath.Base(os.Args[0]) {
 	case "nightshift":
 		_ = dial() // the test sees by this when the worker has ended

@@ -73,10 +73,28 @@ func New(tb testing.TB) *World {
 	for _, name := range []string{"nightshift", "crontab", "claude"} {
 		w.install(name)
 	}
-	git, err := exec.LookPath("git")
-	must(tb, err)
-	must(tb, os.Symlink(git, filepath.Join(w.Bin, "git")))
+	w.Tools("git")
 	return w
+}
+
+// Tools puts programs of this machine on PATH.
+func (w *World) Tools(names ...string) {
+	w.tb.Helper()
+	for _, name := range names {
+		must(w.tb, os.Symlink(w.Program(name), filepath.Join(w.Bin, name)))
+	}
+}
+
+// Program finds one on this machine. Without it the test is skipped, or fails if the
+// variable CI is set.
+func (w *World) Program(name string) string {
+	w.tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") == "" {
+		w.tb.Skip(err)
+	}
+	must(w.tb, err)
+	return path
 }
 
 func (w *World) install(name string) {

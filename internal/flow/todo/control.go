@@ -1,0 +1,58 @@
+package todo
+
+import (
+	"context"
+
+	"nightshift/internal/proc"
+	"nightshift/internal/store"
+)
+
+// Driven reports whether a live process is working the list.
+func (f *Flow) Driven(list store.List) bool {
+	return list.Driver.Machine == f.Self.Machine && proc.Identity{PID: list.Driver.PID, Started: list.Driver.Started}.Alive()
+}
+
+func (f *Flow) busy(list store.List) error {
+	return refuse("%s is already running (process %d); `nightshift todo tail` follows it, and `todo stop` stops it", list.Name, list.Driver.PID)
+}
+
+func (d *driver) take(ctx context.Context, id int64) error {
+	return d.Store.InTx(ctx, func(tx *store.Tx) (err error) {
+		d.list, err = tx.EditList(ctx, id, func(l *store.List) error {
+			if l.Driver != d.Self && d.Driven(*l) {
+				return d.busy(*l)
+			}
+			l.Driver = d.Self
+			return nil
+		})
+		return err
+	})
+}
+
+// Leave makes this process no longer the list's driver.
+func (f *Flow) Leave(ctx context.Context, id int64) error {
+	return f.Edit(ctx, id, func(l *store.List) {
+		if l.Driver == f.Self {
+			l.Driver = store.Owner{}
+		}
+	})
+}
+
+// Edit changes a stored list.
+func (f *Flow) Edit(ctx context.Context, id int64, edit func(*store.List)) error {
+	return f.Store.InTx(ctx, func(tx *store.Tx) error {
+		_, err := tx.EditList(ctx, id, func(l *store.List) error { edit(l); return nil })
+		return err
+	})
+}
+
+// Adjust changes a list's options, and takes back a request to stop it.
+func (f *Flow) Adjust(ctx context.Context, list *store.List, adjust func(*Options)) error {
+	if f.Driven(*list) {
+		return f.busy(*list)
+	}
+	options := OptionsOf(*list)
+	adjust(&options)
+	list.Options, list.StopRequested = options.encode(), false
+	return f.Edit(ctx, list.ID, func(l *store.List) { l.Options, l.StopRequested = list.Options, false })
+}
