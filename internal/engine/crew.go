@@ -23,6 +23,8 @@ type crew struct {
 	tally  tally
 	worked []store.Job
 	err    error
+	// dismissed is true once Drain no longer waits, and so no job may start.
+	dismissed bool
 }
 
 // tally counts tickets. Two equal tallies mean that nothing happened in between.
@@ -35,7 +37,9 @@ func newCrew(ctx context.Context, engine *Engine) *crew {
 }
 
 func (c *crew) work(riverCtx context.Context, t *river.Job[ticket]) error {
-	c.take()
+	if !c.take() {
+		return nil
+	}
 	defer c.finish() // even after a panic, which River recovers from
 	job, err := c.redeem(riverCtx, t.Args.Job)
 
@@ -50,10 +54,20 @@ func (c *crew) work(riverCtx context.Context, t *river.Job[ticket]) error {
 	return nil
 }
 
-func (c *crew) take() {
+func (c *crew) take() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tally.taken++
+	if !c.dismissed {
+		c.tally.taken++
+	}
+	return !c.dismissed
+}
+
+func (c *crew) dismissIfIdleSince(before tally) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.dismissed = c.tally == before && before.active() == 0
+	return c.dismissed
 }
 
 func (c *crew) finish() {

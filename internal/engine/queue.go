@@ -76,9 +76,30 @@ func (e *Engine) Drain(ctx context.Context) ([]store.Job, error) {
 	if err := client.Start(kept); err != nil {
 		return nil, &store.Error{Err: err}
 	}
-	err = errors.Join(e.untilIdle(ctx, crew), client.Stop(kept))
+	err = errors.Join(e.untilIdle(ctx, crew), stop(kept, client, crew))
 	worked, crewErr := crew.results()
 	return worked, errors.Join(err, crewErr)
+}
+
+// stopGrace is how long River may go on recording tickets once the crew is idle.
+const stopGrace = time.Second
+
+// stop waits for every job, but not for River's retries on a database that cannot be
+// written. A ticket that it fails to record does no harm.
+func stop(ctx context.Context, client *river.Client[*sql.Tx], crew *crew) error {
+	stopped := make(chan error, 1)
+	go func() { stopped <- client.Stop(ctx) }()
+	for {
+		before, _ := crew.progress()
+		select {
+		case err := <-stopped:
+			return err
+		case <-time.After(stopGrace):
+		}
+		if crew.dismissIfIdleSince(before) {
+			return nil
+		}
+	}
 }
 
 // untilIdle returns once the crew has nothing to do, or has failed.
