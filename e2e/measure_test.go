@@ -77,7 +77,7 @@ func (w *world) coveredProject(files int) {
 	w.inStore(func(tx *store.Tx) {
 		pair := store.Pair{ProjectID: w.storedProject(tx).ID, Task: "code_review"}
 		for _, file := range snap.Files {
-			w.must(tx.SetBaseline(w.Context(), pair, file.Path, file.Hash.String(), sources[file.Path]))
+			w.must(tx.SetBaseline(w.Context(), pair, store.Baseline{Path: file.Path, Hash: file.Hash.String()}, sources[file.Path]))
 		}
 	})
 	w.contains("a review of the covered project", w.nightshift("review").succeed(), "unchanged")

@@ -146,7 +146,10 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 func (w *world) addFindings(count int) {
 	w.inStore(func(tx *store.Tx) {
 		project := w.storedProject(tx)
-		hashes := get(tx.Baselines(w.Context(), store.Pair{ProjectID: project.ID, Task: "code_review"}))(w)
+		hashes := map[string]string{}
+		for _, baseline := range get(tx.Baselines(w.Context(), store.Pair{ProjectID: project.ID, Task: "code_review"}))(w) {
+			hashes[baseline.Path] = baseline.Hash
+		}
 		for i := range count {
 			n, now := 5*i, time.Now()
 			f := store.Finding{ProjectID: project.ID, Tasks: []string{"code_review"}, FileHash: hashes[sourcePath(n)], RaisedAt: now}

@@ -22,7 +22,8 @@ type Coverage struct {
 	// Files are the task's business. Of those, Changed wait because they are new
 	// or were edited, and Unread because no review has reached them yet.
 	Files, Changed, Unread int
-	// WatchedSince is the first look. A file that was modified later has changed.
+	// WatchedSince is when the pair first met the project. A file that has no
+	// baseline and was modified later has changed.
 	WatchedSince time.Time
 	// ServedAt and ServedJob are the pair's last turn in the rotation.
 	ServedAt  time.Time

@@ -109,16 +109,19 @@ func TestBaselineTextsAreExactAndLastWhileUsed(t *testing.T) {
 		ctx, shop := t.Context(), project(t, db, "shop")
 		review, audit := store.Pair{ProjectID: shop.ID, Task: "review"}, store.Pair{ProjectID: shop.ID, Task: "audit"}
 		const odd = "caf\xe9\x00\r\n"
+		read := func(path, hash string) store.Baseline { return store.Baseline{Path: path, Hash: hash} }
+		seen := func(path, hash string) store.Baseline { return store.Baseline{Path: path, Hash: hash, Unread: true} }
 		texts := func() []string {
 			return []string{must(db.BaselineText(ctx, "h1")), must(db.BaselineText(ctx, "h2")), must(db.BaselineText(ctx, "h3"))}
 		}
 		write(t, db, func(tx *store.Tx) error {
 			return errors.Join(
-				tx.SetBaseline(ctx, review, "a.go", "h1", odd), tx.SetBaseline(ctx, audit, "a.go", "h1", odd),
-				tx.SetBaseline(ctx, review, "b.go", "h2", "old"), tx.SetBaseline(ctx, review, "b.go", "h3", "007"),
-				tx.SetBaseline(ctx, review, "empty.go", "h0", ""), tx.DropBaseline(ctx, review, "unknown.go"))
+				tx.SetBaseline(ctx, review, read("a.go", "h1"), odd), tx.SetBaseline(ctx, audit, read("a.go", "h1"), odd),
+				tx.AddBaseline(ctx, review, seen("b.go", "h2"), "old"), tx.SetBaseline(ctx, review, read("b.go", "h3"), "007"),
+				tx.AddBaseline(ctx, review, seen("a.go", "h2"), "too late"),
+				tx.AddBaseline(ctx, review, seen("Empty.go", "h0"), ""), tx.DropBaseline(ctx, review, "unknown.go"))
 		})
-		equal(t, "baselines", must(db.Baselines(ctx, review)), map[string]string{"a.go": "h1", "b.go": "h3", "empty.go": "h0"})
+		equal(t, "baselines", must(db.Baselines(ctx, review)), []store.Baseline{seen("Empty.go", "h0"), read("a.go", "h1"), read("b.go", "h3")})
 		equal(t, "texts", texts(), []string{odd, "", "007"})
 
 		write(t, db, func(tx *store.Tx) error { return tx.DropBaselines(ctx, review) })

@@ -1,8 +1,9 @@
 package review
 
 import (
-	"context"
+	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -18,44 +19,54 @@ type backlog struct {
 	pending []pendingFile
 	// scoped is true if the job was told what to read. Coverage then plays no part.
 	scoped bool
+	// toTheEnd is true if the job reads all that is pending.
+	toTheEnd bool
 	// coverage lacks its Changed and Unread; see tally.
 	coverage store.Coverage
-	// stale are the baselines whose path has gone, and renamed the files that have
-	// the content of one of them.
-	stale   []string
-	renamed []snapshot.File
+	// stale are the baselines whose path has gone, and renamed those that carry on at
+	// another path.
+	stale, renamed []store.Baseline
+	// unseen are the files that have not changed and have no baseline.
+	unseen []snapshot.File
 }
 
 type pendingFile struct {
 	snapshot.File
 	class   class
+	care    interest
 	changed bool
 	rank    int // its urgency, once the backlog is sorted
-	// baseline is the hash of the text last read. Before is that text, once known.
+	// baseline is the hash of the text to compare with, if any. Before is that text,
+	// once known. Unread is true if it was only seen.
 	baseline string
 	before   string
+	unread   bool
 }
 
-// relevant lists the files that a task may be handed. Named is the one that a
-// person asked for, if any.
-func relevant(snap *snapshot.Snapshot, task, named string, exclude []string) (files []pendingFile) {
-	anyAlways := false
-	for _, file := range snap.Files {
+// relevant yields the files that a task may be handed, sorted by path. Named is the
+// one that a person asked for, if any.
+func relevant(snap *snapshot.Snapshot, task, named string, exclude []string) iter.Seq[pendingFile] {
+	judge := func(file snapshot.File) pendingFile {
 		c := classify(file)
 		if c == ignored && file.Path == named && readable(file) {
 			c = classifyName(path.Split(strings.ToLower(file.Path)))
 		}
 		care := interestIn(task, c)
-		if care == none || excluded(file.Path, exclude) {
-			continue
+		if care != none && excluded(file.Path, exclude) {
+			care = none
 		}
-		anyAlways = anyAlways || care == always
-		files = append(files, pendingFile{File: file, class: c})
+		return pendingFile{File: file, class: c, care: care}
 	}
-	if !anyAlways { // code cannot drift from documents that do not exist
-		return nil
+	return func(yield func(pendingFile) bool) {
+		if !slices.ContainsFunc(snap.Files, func(file snapshot.File) bool { return judge(file).care == always }) {
+			return // code cannot drift from documents that do not exist
+		}
+		for _, file := range snap.Files {
+			if judged := judge(file); judged.care != none && !yield(judged) {
+				return
+			}
+		}
 	}
-	return files
 }
 
 // excluded matches as .gitignore would: a name at any depth, and a folder with all in it.
@@ -72,57 +83,14 @@ func excluded(file string, patterns []string) bool {
 	return false
 }
 
-// uncovered compares the snapshot with what the pair has read.
-func uncovered(ctx context.Context, q store.Queries, snap *snapshot.Snapshot, pair store.Pair, task Task, exclude []string) (*backlog, error) {
-	coverage, err := q.Coverage(ctx, pair)
-	if err != nil {
-		return nil, err
-	}
-	baselines, err := q.Baselines(ctx, pair)
-	if err != nil {
-		return nil, err
-	}
-	if coverage.WatchedSince.IsZero() {
-		coverage.WatchedSince = snap.TakenAt
-	}
-	coverage.Recipe, coverage.Snapshot, coverage.Files = task.recipe, snap.ID, 0
-	b := &backlog{snap: snap, coverage: coverage}
-
-	staleHashes := map[string]bool{}
-	for file, hash := range baselines {
-		if _, ok := snap.Lookup(file); !ok {
-			b.stale = append(b.stale, file)
-			staleHashes[hash] = true
-		}
-	}
-	for _, file := range relevant(snap, task.Name, "", exclude) {
-		hash := file.Hash.String()
-		file.baseline = baselines[file.Path]
-		if file.baseline == "" && staleHashes[hash] {
-			file.baseline = hash
-			b.renamed = append(b.renamed, file.File)
-		}
-		file.changed = file.baseline != hash && (file.baseline != "" || file.ModTime.After(coverage.WatchedSince))
-		if !file.changed && interestIn(task.Name, file.class) == onChange {
-			continue
-		}
-		b.coverage.Files++
-		if file.baseline != hash {
-			b.pending = append(b.pending, file)
-		}
-	}
-	b.sort()
-	return b, nil
-}
-
 // only is the backlog of a job that was told which changes to read.
 func only(snap *snapshot.Snapshot, changes []snapshot.Change, args Args, exclude []string) *backlog {
 	before := make(map[string][]byte, len(changes))
 	for _, change := range changes {
 		before[change.Path] = change.Before
 	}
-	b := &backlog{snap: snap, scoped: true}
-	for _, file := range relevant(snap, args.Task, args.File, exclude) {
+	b := &backlog{snap: snap, scoped: true, toTheEnd: true}
+	for file := range relevant(snap, args.Task, args.File, exclude) {
 		if old, ok := before[file.Path]; ok {
 			file.changed, file.before = true, text.Decode(old)
 			b.pending = append(b.pending, file)
@@ -147,20 +115,4 @@ func (b *backlog) changedPaths() (paths []string) {
 		}
 	}
 	return paths
-}
-
-// tidy lets the baselines follow renames and deletions.
-func (b *backlog) tidy(ctx context.Context, tx *store.Tx) error {
-	for _, file := range b.renamed {
-		if err := b.markRead(ctx, tx, piece{Path: file.Path}); err != nil {
-			return err
-		}
-	}
-	for _, file := range b.stale {
-		if err := tx.DropBaseline(ctx, b.coverage.Pair, file); err != nil {
-			return err
-		}
-	}
-	b.renamed, b.stale = nil, nil
-	return nil
 }

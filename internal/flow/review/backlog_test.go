@@ -61,11 +61,11 @@ func TestEachTaskGetsItsOwnFiles(t *testing.T) {
 		"docs_drift":     {"a.go", "app.yaml", "go.mod", "guide.md"},
 		"slow_sql":       {"Dockerfile", "a.go", "a_test.go", "app.yaml", "go.mod", "guide.md"},
 	} {
-		if diff := cmp.Diff(want, pendingPaths(relevant(snap, task, "", nil))); diff != "" {
+		if diff := cmp.Diff(want, pendingPaths(slices.Collect(relevant(snap, task, "", nil)))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", task, diff)
 		}
 	}
-	if got := relevant(snap, "docs_drift", "", []string{"*.md"}); got != nil {
+	if got := slices.Collect(relevant(snap, "docs_drift", "", []string{"*.md"})); got != nil {
 		t.Errorf("with no documents, docs_drift reads %v", pendingPaths(got))
 	}
 }

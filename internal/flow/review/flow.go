@@ -4,6 +4,8 @@
 // agent a slice of code at a time: what changed since the task last read it, then
 // what it has never read. The text that was read becomes the file's baseline, so
 // the next review sees only the difference, and a covered project costs nothing.
+// The schedule's survey also takes a first look: it keeps the text of files that no
+// review has reached, so that an edit to one is a difference too. They stay unread.
 package review
 
 import (
@@ -14,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/sync/errgroup"
 
 	"nightshift/internal/config"
 	"nightshift/internal/engine"
@@ -110,25 +113,51 @@ func (f *Flow) Cleanup(id store.JobID) {
 // run is one job in progress.
 type run struct {
 	*Flow
-	job    *engine.Job
-	args   Args
-	task   Task
-	snap   *snapshot.Snapshot
-	scope  []snapshot.Change
-	result Result
+	job   *engine.Job
+	args  Args
+	task  Task
+	snap  *snapshot.Snapshot
+	scope []snapshot.Change
+	// progress is as the job found it, until the backlog takes over.
+	progress progress
+	result   Result
 }
 
+// prepare loads the pair's progress while the snapshot is taken, since both grow with
+// the project.
 func (r *run) prepare(ctx context.Context) (err error) {
-	if r.task, err = r.Prompts.Task(r.args.Task); err == nil {
-		r.snap, err = r.Snapshots.Take(ctx, r.job.Project.Path, r.job.ID.String())
+	if r.task, err = r.Prompts.Task(r.args.Task); err != nil {
+		return &engine.Fault{Cause: CauseInput, Err: err}
 	}
+	var loading errgroup.Group
+	loading.Go(func() error { return r.load(ctx) })
+	r.snap, err = r.Snapshots.Take(ctx, r.job.Project.Path, r.job.ID.String())
 	if err == nil && r.args.Scoped() {
 		r.scope, err = narrow(ctx, r.snap, r.args)
 	}
-	if err != nil {
+	if loadErr := loading.Wait(); err != nil {
 		return &engine.Fault{Cause: CauseInput, Err: err}
+	} else if loadErr != nil {
+		return loadErr
 	}
-	_, err = engine.Commit(ctx, r.job, "begin", func(tx *store.Tx) (struct{}, error) {
+	if err := r.begin(ctx); err != nil {
+		return err
+	}
+	if r.args.Fresh || r.progress.coverage.Recipe != r.task.recipe {
+		return r.load(ctx) // what was loaded may just have been forgotten
+	}
+	return nil
+}
+
+func (r *run) load(ctx context.Context) (err error) {
+	if r.task.NeedsAgent() && !r.args.Scoped() {
+		r.progress, err = loadProgress(ctx, r.Store.Queries, r.pair())
+	}
+	return err
+}
+
+func (r *run) begin(ctx context.Context) error {
+	_, err := engine.Commit(ctx, r.job, "begin", func(tx *store.Tx) (struct{}, error) {
 		if err := forgetOutdated(ctx, tx, r.pair(), r.task, r.args.Fresh); err != nil {
 			return struct{}{}, err
 		}

@@ -159,10 +159,12 @@ func (m *memory) settle(t *trace, r report) (changed bool) {
 		return t.moved && !t.edited // an edit is for its own tasks to judge
 	}
 	piece, shown := m.read.find(t.File)
+	// Changes to an unread file may start after the edit, or have undone it unseen.
+	readEdit := shown && !piece.Cut && (!piece.Unread || piece.From == t.since)
 	switch {
 	case !m.task.NeedsAgent() && !m.unread(t.File),
 		r.asked[t.ID] && slices.Contains(r.resolved, t.ID),
-		shown && !piece.Cut && (t.gone || t.edited && r.asked[t.ID]),
+		readEdit && (t.gone || t.edited && r.asked[t.ID]),
 		t.gone && !m.unread(t.File):
 		t.State, t.ClosedAt = finding.Fixed, m.now
 		return true

@@ -60,11 +60,17 @@ func writeCode(p *strings.Builder, s slice) {
 		p.WriteString(" Where a file is shown as changes, review the lines marked `+`, the loss of those marked `-`, " +
 			"and what both affect. Its other lines are context.")
 	}
+	if slices.ContainsFunc(s, func(p piece) bool { return p.Unread }) {
+		p.WriteString(" If a file has never been reviewed, do not take its context for sound: open it where the changes depend on it.")
+	}
 	p.WriteString("\n\n")
 	for _, piece := range s {
 		fmt.Fprintf(p, "## %q", piece.Path)
 		if piece.Marked {
 			p.WriteString(", changes")
+		}
+		if piece.Unread {
+			p.WriteString(" to a file that has never been reviewed")
 		}
 		if piece.Cut {
 			p.WriteString(", in part (a later review gets the rest)")

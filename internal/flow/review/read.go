@@ -13,14 +13,11 @@ import (
 )
 
 // review has the agent read the backlog, and then challenge what it found.
-func (r *run) review(ctx context.Context) (engine.Result, error) {
-	b, err := r.backlog(ctx)
-	if err != nil {
-		return engine.Result{}, err
-	}
+func (r *run) review(ctx context.Context) (_ engine.Result, err error) {
+	b := r.backlog()
 	// The journal, not the backlog, ends the loop: after a crash the backlog no
 	// longer holds the slices that were recorded.
-	for n := 1; r.result.Files == 0 || r.args.All || b.scoped; n++ {
+	for n := 1; r.result.Files == 0 || b.toTheEnd; n++ {
 		s, err := engine.Step(ctx, r.job, r.step(fmt.Sprintf("plan/%d", n)), func() (slice, error) {
 			return b.next(ctx, r.Store.Queries, r.Config.Review.SliceKB<<10)
 		})
@@ -57,11 +54,13 @@ func (r *run) review(ctx context.Context) (engine.Result, error) {
 	return r.finish(true, r.whyIdle(b.coverage.Files))
 }
 
-func (r *run) backlog(ctx context.Context) (*backlog, error) {
+func (r *run) backlog() *backlog {
 	if r.args.Scoped() {
-		return only(r.snap, r.scope, r.args, r.Config.Review.Exclude), nil
+		return only(r.snap, r.scope, r.args, r.Config.Review.Exclude)
 	}
-	return uncovered(ctx, r.Store.Queries, r.snap, r.pair(), r.task, r.Config.Review.Exclude)
+	b := r.progress.uncovered(r.snap, r.task, r.Config.Review.Exclude)
+	b.toTheEnd, r.progress = r.args.All, progress{}
+	return b
 }
 
 // read spends at most one turn on a slice, and records it with its findings.
@@ -119,26 +118,6 @@ func (r *run) include(seen sighting) {
 	r.result.Findings = append(r.result.Findings, seen.IDs...)
 	slices.Sort(r.result.Findings)
 	r.result.Findings = slices.Compact(r.result.Findings)
-}
-
-// save stores the pair's progress, now that s has been read.
-func (b *backlog) save(ctx context.Context, tx *store.Tx, s slice) error {
-	if b.scoped {
-		return nil
-	}
-	// Jobs share the texts of baselines, and one must not drop what another is adding.
-	if err := tx.Lock(ctx, "baselines"); err != nil {
-		return err
-	}
-	if err := b.tidy(ctx, tx); err != nil {
-		return err
-	}
-	for _, p := range s {
-		if err := b.markRead(ctx, tx, p); err != nil {
-			return err
-		}
-	}
-	return tx.SaveCoverage(ctx, b.tally())
 }
 
 func (f *Flow) memoryOf(project store.Project, task Task, b *backlog) *memory {

@@ -21,6 +21,10 @@ type slice []piece
 type piece struct {
 	Path string `json:"path"`
 	listing
+	// Unread is true if the listing shows only changes to a file that the task has not
+	// read. From is then the hash of the text that they start from, if it is known.
+	Unread bool   `json:"unread,omitempty"`
+	From   string `json:"from,omitempty"`
 }
 
 // next cuts a slice of about limit bytes from the front of the backlog.
@@ -38,11 +42,19 @@ func (b *backlog) next(ctx context.Context, q store.Queries, limit int) (s slice
 			return nil, err
 		}
 		shown := list(before, after, room)
+		// Changes alone only put off a whole reading, which must be worth it.
+		if file.unread && file.care == always && (b.toTheEnd || len(shown.Text) >= len(after)) {
+			shown = list("", after, room)
+		}
 		// A file reads better whole, but not at the price of a half-empty turn.
 		if shown.Cut && room < limit/2 {
 			break
 		}
-		s = append(s, piece{Path: file.Path, listing: shown})
+		p := piece{Path: file.Path, listing: shown}
+		if file.unread && shown.Marked {
+			p.Unread, p.From = true, file.baseline
+		}
+		s = append(s, p)
 		if room -= len(shown.Text); room <= 0 {
 			break
 		}
@@ -52,28 +64,24 @@ func (b *backlog) next(ctx context.Context, q store.Queries, limit int) (s slice
 
 // advance takes what s showed off the backlog. It is safe to repeat.
 func (b *backlog) advance(s slice) {
+	demoted := false
 	for _, p := range s {
 		i := slices.IndexFunc(b.pending, func(file pendingFile) bool { return file.Path == p.Path })
-		switch {
-		case i < 0:
+		if i < 0 {
+			continue
+		}
+		switch file := &b.pending[i]; {
 		case p.Cut:
-			b.pending[i].before, b.pending[i].baseline, b.pending[i].changed = p.Reached, "", true
+			file.before, file.baseline, file.unread, file.changed = p.Reached, "", p.Unread, true
+		case p.Unread && file.care == always: // it waits for its whole reading
+			*file, demoted = pendingFile{File: file.File, class: file.class, care: file.care}, true
 		default:
 			b.pending = slices.Delete(b.pending, i, i+1)
 		}
 	}
-}
-
-// markRead moves a file's baseline to where the piece reached.
-func (b *backlog) markRead(ctx context.Context, tx *store.Tx, p piece) error {
-	if p.Cut {
-		return tx.SetBaseline(ctx, b.coverage.Pair, p.Path, digest(p.Reached), p.Reached)
+	if demoted {
+		b.sort()
 	}
-	content, err := readText(b.snap, p.Path)
-	if err != nil {
-		return err
-	}
-	return tx.SetBaseline(ctx, b.coverage.Pair, p.Path, hashOf(b.snap, p.Path), content)
 }
 
 func readText(snap *snapshot.Snapshot, path string) (string, error) {

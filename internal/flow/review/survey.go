@@ -46,17 +46,24 @@ func (f *Flow) assess(ctx context.Context, project store.Project, snap *snapshot
 		s.Due = s.Snapshot != snap.ID
 		return nil
 	}
-	return f.Store.InTx(ctx, func(tx *store.Tx) error {
+	var b *backlog
+	err := f.Store.InTx(ctx, func(tx *store.Tx) error {
 		if err := forgetOutdated(ctx, tx, s.Pair, s.Task, false); err != nil {
 			return err
 		}
-		b, err := uncovered(ctx, tx.Queries, snap, s.Pair, s.Task, f.Config.Review.Exclude)
+		p, err := loadProgress(ctx, tx.Queries, s.Pair)
 		if err != nil {
 			return err
 		}
+		b = p.uncovered(snap, s.Task, f.Config.Review.Exclude)
 		s.Coverage, s.Due = b.tally(), len(b.pending) > 0
 		return f.catchUp(ctx, tx, project, s.Task, b)
 	})
+	if err != nil {
+		return err
+	}
+	// Only a survey looks, since nobody waits for it.
+	return b.look(ctx, f.Store)
 }
 
 // catchUp records what needs no agent: renames, deletions, and code that moved.
@@ -68,13 +75,13 @@ func (f *Flow) catchUp(ctx context.Context, tx *store.Tx, project store.Project,
 	return err
 }
 
-// forgetOutdated drops what a task has read if it was read with another prompt.
+// forgetOutdated drops all of a task's baselines if they are from another prompt.
 func forgetOutdated(ctx context.Context, tx *store.Tx, pair store.Pair, task Task, anyway bool) error {
 	coverage, err := tx.Coverage(ctx, pair)
 	if err != nil || coverage.Recipe == task.recipe && !anyway {
 		return err
 	}
-	if err := tx.Lock(ctx, "baselines"); err != nil {
+	if err := lockBaselines(ctx, tx); err != nil {
 		return err
 	}
 	if err := tx.DropBaselines(ctx, pair); err != nil {

@@ -16,13 +16,15 @@ const maxMoveCandidates = 200
 // trace is where a remembered finding's code is in the snapshot.
 type trace struct {
 	store.Finding
+	// since is the hash of the text that the finding was last placed in.
+	since string
 	moved bool
 	// edited is true if the lines around it differ, and gone if its own is no more.
 	edited, gone bool
 }
 
 func (m *memory) trace(f store.Finding) trace {
-	t := trace{Finding: f}
+	t := trace{Finding: f, since: f.FileHash}
 	hash := hashOf(m.snap, f.File)
 	withheld := hash == "" && m.snap.Exists(f.File)
 	if hash == f.FileHash || withheld || f.State == finding.Fixed {

@@ -107,12 +107,13 @@ CREATE TABLE findings (
 CREATE INDEX findings_by_project ON findings (project_id);
 CREATE INDEX findings_by_state ON findings (state, closed_at);
 
--- The version of each file that a task last read, and that version's text.
+-- The version of each file that a task compares it with, and that version's text.
 CREATE TABLE baselines (
     project_id BIGINT NOT NULL REFERENCES projects,
     task       TEXT NOT NULL,
     path       TEXT NOT NULL,
     hash       TEXT NOT NULL,
+    unread     BOOLEAN NOT NULL, -- the text was only seen: no agent has read it through
     PRIMARY KEY (project_id, task, path)
 );
 CREATE INDEX baselines_by_hash ON baselines (hash);
