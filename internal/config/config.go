@@ -32,7 +32,7 @@ type Config struct {
 	Browser  Browser
 	// SandboxOff is the user's choice to run write jobs with no sandbox.
 	SandboxOff bool
-	// SandboxDomains are more hosts that the sandbox may reach, each "host" or "*.host".
+	// SandboxDomains are more hosts that the sandbox may reach, each "host", "*.host" or "host:port".
 	SandboxDomains []string
 	// Database is a postgres:// URL, or empty for SQLite in the home folder.
 	Database string

@@ -23,7 +23,7 @@ func TestProblems(t *testing.T) {
 		{"budget: {max_runs_per_day: 1}", "did you mean max_turns_per_day, or agents.claude.budget.max_runs_per_day?"},
 		{"run: {colour: red}", "use one of timeout_s, write_timeout_s, stall_s, parallel"},
 		{"sandbox: strict", `"strict" is neither on nor off`},
-		{"sandbox_domains: [https://example.com]", "with no scheme, port or path"},
+		{"sandbox_domains: [example.com/simple]", "or example.com:8443"},
 		{"sandbox_domains: ['*']", "is not a host name"},
 		{"browser: {binary: bin/chrome}", "is a relative path"},
 		{"agents: {cluade: {}}", "agents.cluade: unknown agent; did you mean claude?"},

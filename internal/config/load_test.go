@@ -190,3 +190,8 @@ func TestWriteJobKeys(t *testing.T) {
 	wantEqual(t, shown, "off")
 	wantEqual(t, mustLoad(t, "sandbox: off", "NIGHTSHIFT_SANDBOX=on").SandboxOff, false)
 }
+
+func TestSandboxDomainsWithPorts(t *testing.T) {
+	c := mustLoad(t, `sandbox_domains: ["localhost:5432", "[::1]:8080", 10.0.0.7, "https://me:secret@Artifacts.corp/npm"]`)
+	wantEqual(t, c.SandboxDomains, []string{"localhost:5432", "[::1]:8080", "10.0.0.7", "artifacts.corp:443"})
+}

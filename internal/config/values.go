@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"nightshift/internal/sandbox/egress"
 	"nightshift/internal/text"
 )
 
@@ -96,15 +97,16 @@ func glob(written string) (string, error) {
 	return pattern, nil
 }
 
-// domain reads "host", or "*.host" for every host under it.
+// domain accepts what the sandbox does. Of a URL it keeps the host and port.
 func domain(written string) (string, error) {
-	name := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(written)), ".")
-	for label := range strings.SplitSeq(strings.TrimPrefix(name, "*."), ".") {
-		if label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-			return "", fmt.Errorf("%s is not a host name; write example.com or *.example.com, with no scheme, port or path", quote(written))
-		}
+	var rules egress.Rules
+	if rules.Allow(written) != nil {
+		return "", fmt.Errorf("%s is not a host name; write example.com, *.example.com or example.com:8443", quote(written))
 	}
-	return name, nil
+	if allowed := slices.Concat(rules.Domains, rules.Endpoints); len(allowed) == 1 {
+		return allowed[0], nil
+	}
+	return strings.TrimSpace(written), nil // an address, on both web ports
 }
 
 // databaseURL never repeats what it read, which may hold a password.
