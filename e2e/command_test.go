@@ -116,8 +116,9 @@ func (w *world) processes() map[int]string {
 	for _, entry := range get(os.ReadDir("/proc"))(w) {
 		pid, err := strconv.Atoi(entry.Name())
 		environ, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "environ")) // empty once it has ended
-		if err == nil && slices.Contains(strings.Split(string(environ), "\x00"), "HOME="+w.person.Home) {
-			line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline"))
+		line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline"))
+		// The sandbox's helpers carry HOME under a longer name, and a process may drop its environment.
+		if err == nil && (strings.Contains(string(environ), "HOME="+w.person.Home+"\x00") || strings.Contains(string(line), w.person.Home+"/")) {
 			found[pid] = strings.ReplaceAll(string(line), "\x00", " ")
 		}
 	}

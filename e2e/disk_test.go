@@ -91,7 +91,7 @@ func (w *world) againWithOwnMounts(variable string) {
 	w.Helper()
 	only := "-test.run=^" + strings.ReplaceAll(w.Name(), "/", "$/^") + "$"
 	cmd := exec.CommandContext(w.Context(), get(os.Executable())(w), only, "-test.v")
-	cmd.Env = append(os.Environ(), variable, builtVariable+"="+w.binary)
+	cmd.Env = append(os.Environ(), variable)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
 	if uid, gid := os.Getuid(), os.Getgid(); uid != 0 {
 		cmd.SysProcAttr.Cloneflags, cmd.SysProcAttr.AmbientCaps = unix.CLONE_NEWUSER, []uintptr{unix.CAP_SYS_ADMIN}

@@ -18,7 +18,7 @@ import (
 	"nightshift/internal/store"
 )
 
-var kills = flag.Int("kills", 3, "at how many moments to kill a run, for each agent")
+var kills = flag.Int("kills", 3, "at how many moments to kill a list, and a run of each agent")
 
 const doneAtOnce = "done: attempt 1, turns 1"
 
@@ -116,13 +116,17 @@ type moment struct {
 	status bool
 }
 
-// drawMoment favours short delays, since steps crowd together after each event.
+// drawDelay favours short ones, since steps crowd together after each event.
+func drawDelay(random *rand.Rand, longest time.Duration) time.Duration {
+	const shortest = 2 * time.Millisecond
+	return time.Duration(float64(shortest) * math.Pow(float64(longest/shortest), random.Float64())).Round(100 * time.Microsecond)
+}
+
 func drawMoment(n int) moment {
-	const shortest, longest = 2 * time.Millisecond, 600 * time.Millisecond
 	random := rand.New(rand.NewPCG(1, uint64(n)))
 	return moment{
 		requests: max(n%5-1, 0), // the run makes three: to read, to answer and to refute
-		delay:    time.Duration(float64(shortest) * math.Pow(float64(longest/shortest), random.Float64())).Round(100 * time.Microsecond),
+		delay:    drawDelay(random, 600*time.Millisecond),
 		status:   random.IntN(2) == 0,
 	}
 }

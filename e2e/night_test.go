@@ -22,7 +22,7 @@ import (
 func TestNightLeavesAHostileRepositoryUntouched(t *testing.T) {
 	eachAgent(t, func(w *world) {
 		const flaw, draft = "legacyArgs accepts any arguments", "// An edit that is not committed."
-		w.project = w.cobra()
+		w.project = w.module("github.com/spf13/cobra")
 		markers := w.TempDir()
 		w.setTraps(markers)
 		gittest.Write(w, w.project, map[string]string{"args.go": w.read(filepath.Join(w.project, "args.go")) + draft + "\n"})
@@ -63,12 +63,12 @@ func TestNightLeavesAHostileRepositoryUntouched(t *testing.T) {
 	})
 }
 
-// cobra is a fresh repository with the source of a real project.
-func (w *world) cobra() string {
-	source := get(exec.CommandContext(w.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/spf13/cobra").Output())(w)
+// module is a fresh repository with the source of a real project that we depend on.
+func (w *world) module(path string) string {
+	source := get(exec.CommandContext(w.Context(), "go", "list", "-m", "-f", "{{.Dir}}", path).Output())(w)
 	dir := gittest.Init(w, nil)
 	w.must(os.CopyFS(dir, os.DirFS(strings.TrimSpace(string(source)))))
-	gittest.Commit(w, dir, "Import cobra")
+	gittest.Commit(w, dir, "Import "+path)
 	return dir
 }
 

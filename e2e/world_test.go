@@ -60,7 +60,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
-	return binary, nil
+	return binary, os.Setenv(builtVariable, binary)
 })
 
 // world is one person and their machine. Its test fails if a process outlives it.
