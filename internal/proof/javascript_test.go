@@ -75,6 +75,7 @@ func javascriptToolchains() []toolchain {
 				trial{name: "prints a failure", change: all(fix, test("if (shop.price(-1)) console.log('not ok 2 - is (new)')")), how: passesAnyway},
 				trial{name: "plain script", change: all(fix, add("test/plain.js", "const assert = require('assert');\nassert.equal(require('../shop').price(-1), 0);\n")), proves: []string{"test/plain.js"}},
 				trial{name: "passes anyway, but for a name", change: all(fix, feature, test("shop.shout('a'); assert.equal(shop.price(5), 50)")), how: survives},
+				trial{name: "types checked afterwards", base: replace("package.json", "node --test", "node shop.test.js && tsc -p nothing"), change: all(fix, negative), proves: []string{"is (new)"}},
 				trial{name: "subtest", change: all(fix, add(runner.file, "test('a', async (t) => {\n  await t.test('b', () => assert.equal(shop.price(-1), 0));\n});\n")), proves: []string{"a > b"}},
 			)
 		}

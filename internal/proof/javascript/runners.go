@@ -85,7 +85,7 @@ func (r runner) batch(site lang.Site, dir string, script testScript, files []lan
 	if r.helper != "" {
 		batch.Helpers = map[string]string{r.helperName: r.helper}
 	}
-	if build := script.build(site, files); build != "" {
+	if build := script.build(r, site, files); build != "" {
 		batch.Build = prelude + build
 	}
 	return batch
