@@ -119,7 +119,8 @@ func (p Plan) runLogged(ctx context.Context, box sandbox.Box, step Step, log *os
 
 func (p Plan) runStep(ctx context.Context, box sandbox.Box, step Step, command sandbox.Command) (ended sandbox.Result, err error) {
 	// CI ends the watch modes of Vitest and react-scripts, and the prompts of pnpm.
-	command.Env = slices.Concat(p.Env, []string{"CI=true", "NO_COLOR=1"})
+	// NO_COLOR stays unset, since it fails a project's tests of its own colours.
+	command.Env = slices.Concat(p.Env, []string{"CI=true"})
 	program := []string{plainShell, "-c", strict(step.Script)}
 	if step.Interpreter != nil {
 		// The agent may have made any folder below the tree's root a link.

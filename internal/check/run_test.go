@@ -67,7 +67,7 @@ func TestTheCheckIsNotWrittenThroughALink(t *testing.T) {
 
 func TestInsideTheSandbox(t *testing.T) {
 	project := files{
-		ownFile: `[ -z "$(git status --porcelain)" ]` + "\n" + `cd "$(dirname "$0")/.." && tool`, "web/package.json": "{}", "tool": "#!/bin/sh\necho $CI; exit 4",
+		ownFile: `[ -z "$(git status --porcelain)" ]` + "\n" + `cd "$(dirname "$0")/.." && tool`, "web/package.json": "{}", "tool": "#!/bin/sh\necho $CI$NO_COLOR; exit 4",
 		".nightshift/nightshift.toml": `check.setup = ["git init -q", "mkdir -p web/node_modules/.bin && install tool web/node_modules/.bin", "git add . && git -c user.name=a -c user.email=a commit -qm a"]`,
 	}
 	plan, root := project.plan(t, "web"), project.write(t)
