@@ -46,7 +46,8 @@ func (k *Keeper) inService(ctx context.Context, q store.Queries, name string, re
 	}
 	holds := outage.EndsAt.After(k.Clock.Now())
 	// Whoever types a command may just have mended the login or the network.
-	if typed := k.Mode.Now || !req.Scheduled; typed && outage.Cause != string(agent.OutOfQuota) {
+	_, met := k.down.Load(name)
+	if typed := k.Mode.Now || !req.Scheduled; typed && !met && outage.Cause != string(agent.OutOfQuota) {
 		holds = false
 	}
 	if holds || (outage.Cause != "" && slices.Contains(req.Tried, name)) {

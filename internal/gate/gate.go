@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -88,7 +89,13 @@ type Keeper struct {
 	Mode   Mode
 	// FreeBytes reports the room left for transcripts.
 	FreeBytes func() (uint64, error)
+
+	// down holds the names of the agents whose outage this process has met.
+	down sync.Map
 }
+
+// MetOutage makes an agent's outage hold for the rest of a typed command too.
+func (k *Keeper) MetOutage(name string) { k.down.Store(name, true) }
 
 // Admit picks the first agent that may take the turn. If there is none, the error
 // is a [*Closed], or an [*agent.Failure] when none is even installed.
@@ -149,11 +156,15 @@ func (k *Keeper) pick(ctx context.Context, q store.Queries, candidates []config.
 	return Pass{}, soonest(refusals)
 }
 
-// soonest gives every agent's reason under the gate that opens first.
+// soonest gives every agent's reason under the gate that opens first. Time does not
+// mend a login, so work waits for any other gate rather than stop at that one.
 func soonest(refusals []*Closed) *Closed {
 	reasons := make([]string, len(refusals))
 	for i, closed := range refusals {
 		reasons[i] = closed.Reason
+	}
+	if passing := slices.DeleteFunc(slices.Clone(refusals), func(c *Closed) bool { return c.Gate == string(agent.Auth) }); len(passing) > 0 {
+		refusals = passing
 	}
 	first := slices.MinFunc(refusals, func(a, b *Closed) int { return a.Until.Compare(b.Until) })
 	return &Closed{Gate: first.Gate, Reason: strings.Join(reasons, "; "), Until: first.Until}

@@ -50,6 +50,7 @@ func (t *Turns) settle(ctx context.Context, tx *store.Tx, charged charge, out ex
 		return err
 	}
 	if outage := t.outageAfter(out.Failure); outage.Cause != "" {
+		t.Gates.MetOutage(charged.Agent)
 		return tx.SetOutage(ctx, charged.Agent, outage)
 	}
 	if reachedModel := out.Failure == nil || out.Answer.ToolCalls > 0; !reachedModel {
