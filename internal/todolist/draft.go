@@ -1,6 +1,7 @@
 package todolist
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -22,6 +23,37 @@ type DraftTask struct {
 	Implementation string `json:"implementation"`
 	Validation     string `json:"validation"`
 	After          []int  `json:"after"`
+}
+
+// ReadDraft takes the tasks from a list that an agent wrote in Markdown, fenced or
+// not. It has none if the text is no list.
+func ReadDraft(markdown string) (d Draft) {
+	list, problem := parse(split(markdown))
+	if _, fenced, ok := strings.Cut(markdown, "```"); problem != nil && ok {
+		_, fenced, _ = strings.Cut(fenced, "\n")
+		list, problem = parse(split(fenced))
+	}
+	if problem != nil {
+		return d
+	}
+	for line := range strings.Lines(list.Context) {
+		if !strings.HasPrefix(line, "#") {
+			d.Context += line
+		}
+	}
+	places := map[int]int{}
+	for i, task := range list.Tasks {
+		places[task.Number] = i + 1
+		drafted := DraftTask{
+			Phase: pattern().group.ReplaceAllString(task.Phase, ""), Title: task.Title,
+			Implementation: cmp.Or(task.Field("Implementation"), task.Body), Validation: task.Field("Validation"),
+		}
+		for _, n := range task.After {
+			drafted.After = append(drafted.After, places[n])
+		}
+		d.Tasks = append(d.Tasks, drafted)
+	}
+	return d
 }
 
 // Markdown always gives a list that loads, with just the draft's tasks. A draft
@@ -55,7 +87,8 @@ func (d Draft) writeTasks(md *strings.Builder, format Format) {
 			if !strings.HasSuffix(md.String(), "\n\n") {
 				md.WriteString("\n")
 			}
-			fmt.Fprintf(md, "## %s %d: %s\n\n", group, phases, text.Line(task.Phase, 100))
+			heading := fmt.Sprintf("## %s %d: %s", group, phases, text.Line(task.Phase, 100))
+			md.WriteString(strings.TrimSuffix(heading, ": ") + "\n\n")
 		}
 		name := strings.TrimRight(text.Line(strings.ReplaceAll(task.Title, "**", ""), 200), " #")
 		name = strings.TrimSpace(pattern().noted.ReplaceAllStringFunc(" "+name+" ", strings.ToLower))

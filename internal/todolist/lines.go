@@ -16,7 +16,7 @@ type line struct {
 }
 
 type patterns struct {
-	item, heading, step, category, number, mark, noted, label, after, context *regexp.Regexp
+	item, heading, step, category, group, number, mark, noted, label, after, context *regexp.Regexp
 }
 
 var pattern = sync.OnceValue(func() patterns {
@@ -28,6 +28,7 @@ var pattern = sync.OnceValue(func() patterns {
 		heading:  regexp.MustCompile(`^ {0,3}(#{1,6})\s+(.*?)[\s#]*$`),
 		step:     regexp.MustCompile(`(?i)^[*_]*step\s+(\d{1,6})[*_]*\s*(?::|\.|` + dash + `+)\s*(.+)$`),
 		category: regexp.MustCompile(`(?i)^[*_]*category\s+(\d{1,6})\b`),
+		group:    regexp.MustCompile(`(?i)^(?:phase|category)\s+\d+\s*(?::|` + dash + `+)?\s*`),
 		number:   regexp.MustCompile(`(?i)^task\s*#?(\d{1,6})\s*(?::|\.\s|\)|` + dash + `+\s)\s*`),
 		mark: regexp.MustCompile(anySpace.Replace(`(?i)\s*(?:` + dash + `+\s*(NEEDS MANUAL REVIEW|CHROME REVIEW NEEDED|IMPLEMENTED MANUALLY|RETRIED with rewrite)|` +
 			dash + `*\s*(SKIPPED) \(operator\))[\s*]*$`)),

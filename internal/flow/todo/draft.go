@@ -71,7 +71,10 @@ func (d *Drafter) Run(ctx context.Context, job *engine.Job) (engine.Result, erro
 		return engine.Result{}, err
 	}
 	var draft todolist.Draft
-	if !answer.Decode(&draft) || len(draft.Tasks) == 0 {
+	if !answer.Decode(&draft) {
+		draft = todolist.ReadDraft(answer.Text)
+	}
+	if len(draft.Tasks) == 0 {
 		return engine.Result{}, &engine.Fault{Cause: steps.CauseUnusable, Err: fmt.Errorf("%s drafted no tasks: it answered %q", answer.Agent, text.Line(answer.Text, 200))}
 	}
 	draft.Context = d.Redactor.String(draft.Context)

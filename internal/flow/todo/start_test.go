@@ -166,6 +166,18 @@ func TestInitHasTheAgentDraftAListThatRuns(t *testing.T) {
 	s.wantCommits("nightshift/fresh-fruit", "apples.txt", "pears.txt")
 }
 
+func TestInitTakesADraftInMarkdown(t *testing.T) {
+	s := newShop(t, "")
+	const list = "## Context\nOne file a fruit.\n\n## Phase 1: Fruit\n- [ ] **Task 4: Add apples**\n  - **Implementation:** Write it.\n" +
+		"  - **Validation:** It is good.\n- [ ] **Task 5: Add pears** After: 4\n  Ripe ones.\n"
+	for name, answer := range map[string]string{"bare": list, "fenced": "Here it is:\n\n```markdown\n" + list + "```\n"} {
+		s.Claude.Next(reply{Text: answer})
+		s.Run("todo", "init", name, "--goal", "Sell fruit", "--project", s.dir).Want(0, "2 tasks drafted")
+		clitest.Contains(t, s.Read("shop/todo-2026_03_02_"+name+".md"), "## Codebase context\n\nOne file a fruit.", "## Phase 1: Fruit\n",
+			"**Task 1: Add apples**", "**Validation:** It is good.", "**Implementation:** Ripe ones.", "**After:** 1")
+	}
+}
+
 func TestCheckRunsAloneInRounds(t *testing.T) {
 	s := newShop(t, "", counted(check))
 	s.Run("check", s.dir, "-n", "3").Want(0, "round 3/3: passed")
