@@ -182,6 +182,9 @@ func (c *convergence) respond(ctx context.Context) (string, error) {
 	switch {
 	case c.reply.Status == statusQuestion:
 		return c.askOnBehalf(ctx)
+	case c.captured.Empty && c.reply.asksInProse(): // after a change, it is more likely an offer
+		c.reply.Question = c.reply.Summary
+		return c.askOnBehalf(ctx)
 	case c.reply.Status == statusBlocked:
 		return "", fail(CauseBlocked, "the agent is blocked: %s", c.record.Summary)
 	case c.captured.Empty:

@@ -42,8 +42,15 @@ func (c *convergence) schema() json.RawMessage {
 
 // plainStatus finds the last such line, since an agent may first repeat its prompt.
 var plainStatus = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?ms)\A(?:.*\n)?[ \t*_#>-]*(QUESTION|BLOCKED)[*_]*:[*_]*\s*(\S.*)`)
+	return regexp.MustCompile(`(?ms)\A(?:.*\n)?[ \t*_#>-]*(QUESTION|Question|BLOCKED)[*_]*:[*_]*\s*(\S.*)`)
 })
+
+// asksInProse reports whether a plain answer has a question in it.
+func (r reply) asksInProse() bool {
+	return !r.structured && r.Status == "" && sentenceThatAsks().MatchString(r.Summary)
+}
+
+var sentenceThatAsks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s?]\?[*_")]*(?:\s|$)|？`) })
 
 func readReply(answer Answer) reply {
 	var r reply

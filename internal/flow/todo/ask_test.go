@@ -135,3 +135,15 @@ func TestAHeldChangeThatIsDismissedStaysAside(t *testing.T) {
 	s.wantJobs("failed dismissed 1")
 	s.wantBranches(branch + "-task-1")
 }
+
+func TestAQuestionInPlainWordsIsAskedUnlessTheWorkIsDone(t *testing.T) {
+	s := newShop(t, tasks("apples", "pears", "plums", "figs"))
+	s.script("apples", reply{Text: "Should they be red or green? I would take green."})
+	s.script("pears", reply{Text: "I added them. Anything else?", Writes: files{"pears.txt": "good\n"}})
+	s.script("plums", reply{Text: "**Question:** how many?", Writes: files{"plums.txt": "good\n"}})
+	s.script("figs", reply{Text: "`a ? b : c` and /figs?all are there already."})
+	s.run().Want(1)
+	s.wantJobs("waiting ask 1", "done 1", "waiting ask 1", "failed no_change 1")
+	s.Run("inbox").Want(0, "red or green? I would take green.", "how many?")
+	s.Run("answer", "a1", "Green", "--wait").Want(1, "2 of 4 tasks done")
+}
