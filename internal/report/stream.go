@@ -32,10 +32,13 @@ type Stream struct {
 	Detail   Detail
 
 	mu sync.Mutex
+	// said holds each job's last words, until it does something else.
+	said sync.Map
 }
 
 // TurnStarted implements steps.Observer.
 func (s *Stream) TurnStarted(job store.Job, turn store.Turn) {
+	s.said.Delete(job.ID)
 	s.line(Activity, job, plain, job.Project.Name+": "+turn.Agent+" "+turn.Subject)
 }
 
@@ -45,11 +48,13 @@ func (s *Stream) Event(job store.Job, event agent.Event) {
 	case agent.Notice:
 		s.line(Notices, job, yellow, event.Text)
 	case agent.ToolCall:
+		s.said.Delete(job.ID)
 		s.line(Activity, job, plain, event.Verb+" "+event.Target)
 	case agent.Reasoning:
 		s.line(Activity, job, faint, event.Text)
 	case agent.Text:
-		if !json.Valid([]byte(event.Text)) { // an answer in JSON comes again in the result
+		// An answer in JSON comes again in the result, and a plain one when the CLI asks for JSON.
+		if before, _ := s.said.Swap(job.ID, event.Text); before != event.Text && !json.Valid([]byte(event.Text)) {
 			s.line(Activity, job, faint, event.Text)
 		}
 	case agent.ToolResult:
