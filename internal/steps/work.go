@@ -79,7 +79,9 @@ func (c *convergence) admit(ctx context.Context, tree *workspace.Tree) (err erro
 }
 
 func (c *convergence) turn(ctx context.Context, tree *workspace.Tree, message string) (Answer, error) {
+	worked := false
 	for restart := 0; ; restart++ {
+		sinceParked := restart % (maxRestarts + 1)
 		answer, err := c.Turns.Run(ctx, c.job, Turn{
 			Name: c.step(fmt.Sprintf("turn/%d", restart)), Subject: c.subjectOfTurn(),
 			Prompt: message, Recap: c.recap(), Continue: c.conversation, Schema: c.schema(),
@@ -87,12 +89,11 @@ func (c *convergence) turn(ctx context.Context, tree *workspace.Tree, message st
 			Write:        &agent.Confinement{Box: c.box(tree, workspace.Work), StateDir: c.ConversationDir(c.job.ID)},
 			BeforeLaunch: func(ctx context.Context) error { return c.admit(ctx, tree) },
 		})
-		if answer.Restarted {
-			if err := c.note(ctx, fmt.Sprint("lost/", restart), "NOTE", lostConversation(answer.Agent)); err != nil {
-				return answer, err
-			}
+		if err := c.noteIfLost(ctx, restart, answer); err != nil {
+			return answer, err
 		}
 		if err == nil || answer.ToolCalls > 0 {
+			worked = true
 			if c.conversation = answer.Conversation; message != carryOn {
 				c.said, message = append(c.said, message), carryOn
 			}
@@ -106,7 +107,7 @@ func (c *convergence) turn(ctx context.Context, tree *workspace.Tree, message st
 			c.conversation = Conversation{}
 		case agent.Stalled, agent.Crashed, agent.TurnFailed:
 		case agent.TimedOut:
-			if restart > 0 {
+			if sinceParked > 0 {
 				return answer, err
 			}
 		case agent.NotInstalled, agent.Auth, agent.Unavailable:
@@ -115,10 +116,38 @@ func (c *convergence) turn(ctx context.Context, tree *workspace.Tree, message st
 		default:
 			return answer, err
 		}
-		if restart == maxRestarts {
+		if sinceParked < maxRestarts {
+			continue
+		}
+		if !worked && failure.Kind == agent.Crashed {
+			err = c.awaitRepair(ctx, restart, failure)
+		}
+		if err != nil {
 			return answer, err
 		}
 	}
+}
+
+func (c *convergence) noteIfLost(ctx context.Context, restart int, answer Answer) error {
+	if !answer.Restarted {
+		return nil
+	}
+	return c.note(ctx, fmt.Sprint("lost/", restart), "NOTE", lostConversation(answer.Agent))
+}
+
+// awaitRepair parks a job whose agent crashes before it does anything, as it would
+// for every task. When the job runs again, it returns nil.
+func (c *convergence) awaitRepair(ctx context.Context, restart int, crash *agent.Failure) error {
+	reason := crash.Message + ". It did no work"
+	if !c.Config.SandboxOff {
+		reason += "; if it is a script that starts a program which the sandbox hides, put that program's folder on PATH"
+	}
+	var wait error
+	_, err := engine.Step(ctx, c.job, c.step(fmt.Sprint("parked/", restart)), func() (struct{}, error) {
+		wait = &engine.Wait{Cause: string(crash.Kind), Reason: reason}
+		return struct{}{}, nil
+	})
+	return cmp.Or(err, wait)
 }
 
 func (c *convergence) subjectOfTurn() string {

@@ -47,6 +47,8 @@ type driver struct {
 	// Nothing starts before pausedUntil, or at all once there is a halt.
 	pausedUntil time.Time
 	halt        error
+	// last is the job that came back before the present one.
+	last store.Job
 	// tally is the last board's, and nextLook when it is worth reading another.
 	tally    string
 	nextLook time.Time
@@ -202,13 +204,17 @@ func (d *driver) next(ctx context.Context, board Board) (next []Entry, err error
 
 // heed looks for what would hold up the other jobs just as it did this one.
 func (d *driver) heed(ctx context.Context, job store.Job) error {
+	repeated := job.State == store.Failed && job.Cause == string(agent.TurnFailed) && job.Reason == d.last.Reason
+	d.last = job
 	switch {
+	case repeated: // such as a model that does not exist
+		d.halt = &HaltError{job}
 	case job.State == store.Failed && (job.Cause == string(agent.Refused) || job.Cause == ""): // no cause is a panic
 		d.halt = &HaltError{job}
 	case job.State == store.Cancelled:
 		return d.announce(ctx, d.list.ID, "CANCELLED", job.Title)
 	case job.State != store.Waiting || job.Cause == steps.CauseAsk:
-	case job.WakeAt.IsZero() || job.Cause == string(agent.Auth) || d.Turns.Gates.Mode.Attended:
+	case job.WakeAt.IsZero() || d.Turns.Gates.Mode.Attended:
 		d.halt = &HaltError{job}
 	default:
 		kind := "WAITING"

@@ -247,3 +247,55 @@ func (s *shop) awaitQuiet() {
 		}
 	}
 }
+
+func TestAnAgentThatCannotStartFailsNoTask(t *testing.T) {
+	s := newShop(t, tasks("apples", "pears"))
+	crash := reply{Failure: agent.Crashed, Text: "exec: not found"}
+	s.script("apples", crash, crash, crash, crash, crash, crash)
+	s.run().Want(6, "exec: not found", "It did no work", "`nightshift todo resume` carries on")
+	s.Run("todo", "resume").Want(6)
+	s.wantJobs("waiting crashed 6", "queued 0")
+	s.wantBoxes("__")
+	s.Run("todo", "resume").Want(0)
+}
+
+func TestTheSameAgentErrorForTwoTasksStopsTheList(t *testing.T) {
+	s := newShop(t, tasks("apples", "pears", "plums"))
+	failure := reply{Failure: agent.TurnFailed, Text: "no such model"}
+	s.script("apples", failure, failure, failure)
+	s.script("pears", failure, failure, failure)
+	s.run().Want(6, "no such model")
+	s.wantBoxes("!!_")
+}
+
+func TestAnAgentThatIsLoggedOutIsTriedOnceForAList(t *testing.T) {
+	s := newShop(t, tasks("apples", "pears"))
+	s.Codex.Install()
+	s.Claude.Handle(func(clitest.Prompt) reply { return reply{Failure: agent.Auth, Text: "not logged in"} })
+	s.run().Want(0)
+	s.wantJobs("done 2", "done 1")
+}
+
+func TestAListWaitsForQuotaThoughTheOtherAgentIsLoggedOut(t *testing.T) {
+	s := newShop(t, tasks("apples"))
+	s.script("apples", reply{Failure: agent.OutOfQuota, Text: "limit reached"})
+	s.Codex.Install()
+	s.Codex.Handle(func(clitest.Prompt) reply { return reply{Failure: agent.Auth, Text: "not logged in"} })
+	run := s.start()
+	run.WaitFor("RATE LIMIT")
+	s.Clock.Advance(time.Hour)
+	run.Wait().Want(0)
+	s.wantJobs("done 3")
+}
+
+func TestAListThatNeedsALoginNamesNoHour(t *testing.T) {
+	s := newShop(t, tasks("apples"))
+	s.script("apples", reply{Failure: agent.Auth, Text: "not logged in"})
+	s.run("--agent", "claude").Want(3, "not logged in").Without("until")
+}
+
+func TestWhatAnAgentRepeatsIsShownOnce(t *testing.T) {
+	s := newShop(t, tasks("apples"))
+	s.script("apples", reply{Writes: files{"apples.txt": "good\n"}, Remark: "All done.", Text: "All done."})
+	clitest.Equal(t, strings.Count(s.run("-v").Stderr, "All done."), 1)
+}

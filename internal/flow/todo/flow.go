@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"nightshift/internal/agent"
 	"nightshift/internal/engine"
@@ -89,6 +90,9 @@ func (f *Flow) Run(ctx context.Context, job *engine.Job) (engine.Result, error) 
 		if now, err := f.Store.Job(context.WithoutCancel(ctx), job.ID); err == nil && now.CancelRequested {
 			f.salvage(context.WithoutCancel(ctx), now)
 		}
+	}
+	if wait, ok := errors.AsType[*engine.Wait](err); ok && wait.Cause == string(agent.Auth) {
+		wait.Until = time.Time{} // it waits for the person, and for no hour
 	}
 	// To fail the task over such as a locked ref would throw away the turns it has had.
 	if engine.Unforeseen(err) {
