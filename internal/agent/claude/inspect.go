@@ -8,7 +8,10 @@ import (
 	"nightshift/internal/agent"
 )
 
-const loginHint = "run `claude auth login`"
+const (
+	loginHint = "run `claude auth login`"
+	keyHint   = ", or put a key under `env` in Claude Code's settings.json"
+)
 
 // status is the output of `claude auth status`.
 type status struct {
@@ -51,7 +54,7 @@ func (a *Agent) Inspect(ctx context.Context) (agent.Installation, error) {
 	if found.LoggedIn = login.LoggedIn; found.LoggedIn {
 		found.Payer = person.payer(login)
 	} else {
-		found.LoginHint = loginHint
+		found.LoginHint = loginHint + keyHint
 	}
 	return found, nil
 }

@@ -68,7 +68,7 @@ func TestNotLoggedIn(t *testing.T) {
 	w := loggedOut(t)
 	w.FailedAs(w.Ask("hello"), agent.Auth)
 	found := w.Inspect()
-	w.Equal("installation", found, agent.Installation{Path: found.Path, Version: found.Version, LoginHint: loginHint})
+	w.Equal("installation", found, agent.Installation{Path: found.Path, Version: found.Version, LoginHint: loginHint + keyHint})
 }
 
 func TestThePersonsChoicesApply(t *testing.T) {
