@@ -92,7 +92,10 @@ func newRoot(s *session) *cobra.Command {
 		}
 	}
 	root.SetCompletionCommandGroupID("Set up")
-	root.AddCommand(workerCommand(s))
+	root.AddCommand(workerCommand(s), &cobra.Command{
+		Use: "version", Short: "The same as --version", Hidden: true, Args: takes(0, 0),
+		Run: func(*cobra.Command, []string) { s.out().Say("nightshift version %s", version()) },
+	})
 	return root
 }
 

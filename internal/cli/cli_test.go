@@ -27,7 +27,7 @@ func TestHelpFitsTheScreenAndTouchesNothing(t *testing.T) {
 			}
 		}
 	}
-	n.Run("--version").Want(0, "nightshift version")
+	clitest.Equal(t, n.Run("version").Stdout, n.Run("--version").Want(0, "nightshift version").Stdout)
 	clitest.Equal(t, n.exists(".nightshift"), false)
 }
 
