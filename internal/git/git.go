@@ -149,6 +149,7 @@ func (r Runner) Stream(ctx context.Context, args []string, read func(*bufio.Read
 	if err != nil {
 		return err
 	}
+	widen(stdout)
 	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) {
 		return ErrNotInstalled
 	} else if err != nil {

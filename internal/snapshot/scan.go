@@ -18,11 +18,6 @@ func (s *Store) scan(ctx context.Context, project string, recent *slot) (*manife
 	)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		l := lister{project: project, exclude: s.excludedFrom(project), maxFiles: s.maxFiles}
-		listed, err = l.list(groupCtx)
-		return err
-	})
-	group.Go(func() (err error) {
 		m, err := recent.load(groupCtx)
 		if m == nil {
 			return err
@@ -32,6 +27,13 @@ func (s *Store) scan(ctx context.Context, project string, recent *slot) (*manife
 			statuses[i] = w.stat(cached[i].path)
 			return nil
 		})
+	})
+	// Go runs the newest goroutine first, and git should be under way before the
+	// look at the files takes every processor.
+	group.Go(func() (err error) {
+		l := lister{project: project, exclude: s.excludedFrom(project), maxFiles: s.maxFiles}
+		listed, err = l.list(groupCtx)
+		return err
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
