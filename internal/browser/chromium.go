@@ -75,6 +75,7 @@ func switches(profile string) []string {
 		"--disable-gpu", "--disable-dev-shm-usage", "--disable-extensions", "--disable-breakpad", "--mute-audio", "--hide-scrollbars",
 		"--password-store=basic", "--use-mock-keychain", "--disable-quic",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--disable-features=AutofillServerCommunication", // It describes each form to Google, by the page's own proxy.
 		// Chromium calls its makers in spite of those. So its own requests get a proxy
 		// that is nowhere, and the page gets the real one.
 		"--proxy-server=nowhere.invalid", "--host-resolver-rules=MAP nowhere.invalid ~NOTFOUND",

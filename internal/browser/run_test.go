@@ -65,7 +65,7 @@ func TestAWorkingPagePasses(t *testing.T) {
 		<link rel=stylesheet href=http://cdn.test/a.css><script src=http://cdn.test/a.js></script><script type=module src=http://cdn.test/b.js></script>
 		<iframe src=https://video.test/></iframe>
 		<script>fetch('http://api.test/').catch(() => {}); new WebSocket('wss://live.test/'); console.log('FAIL')</script>
-		<button onclick="this.textContent = 'Bought'">Buy</button>`,
+		<form><input name=name><input name=email></form><button onclick="this.textContent = 'Bought'">Buy</button>`,
 	}, Step{click, "Buy", ""}, Step{expectText, "", "Bought"})
 	prefix := play.Request.Prefix
 	must(t, os.WriteFile(prefix+"-failure.png", []byte("an earlier run's"), 0o600))
