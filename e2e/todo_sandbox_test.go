@@ -118,6 +118,16 @@ test("gets out", () => { console.log(execSync("sh attempts.sh; grep -rl dummy-lo
 	})
 }
 
+func TestTodoSandboxReadableShowsOneMoreFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude")
+	sdk := gittest.Plain(t, map[string]string{"version": "1"})
+	w.project = gittest.Init(t, map[string]string{".nightshift/check": "cat " + sdk + "/version && ! touch " + sdk + "/new"})
+	w.nightshift("check", w.project).expect(1)
+	w.nightshift("config", "set", "sandbox_readable", sdk).succeed()
+	w.nightshift("check", w.project).succeed()
+}
+
 func TestTodoAttemptsSucceedWithNoSandbox(t *testing.T) {
 	t.Parallel()
 	s := besiege(newWorld(t, "claude"))

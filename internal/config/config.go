@@ -34,6 +34,8 @@ type Config struct {
 	SandboxOff bool
 	// SandboxDomains are more hosts that the sandbox may reach, each "host", "*.host" or "host:port".
 	SandboxDomains []string
+	// SandboxReadable are more files and folders that it may read, such as an SDK.
+	SandboxReadable []string
 	// Database is a postgres:// URL, or empty for SQLite in the home folder.
 	Database string
 }

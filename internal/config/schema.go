@@ -91,6 +91,7 @@ func (c *Config) schema(env environment) *key {
 		section("digest", folder("dir", &c.Digest.Dir, env)),
 		offSwitch("sandbox", &c.SandboxOff),
 		list("sandbox_domains", &c.SandboxDomains, domain),
+		list("sandbox_readable", &c.SandboxReadable, env.absolutePath),
 		section("browser", scalar("binary", &c.Browser.Binary, env.optionalCommand)),
 		scalar(keyDatabase, &c.Database, databaseURL),
 	)

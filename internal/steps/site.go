@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/jonboulle/clockwork"
@@ -75,7 +76,7 @@ func (w *Writer) ConversationDir(id store.JobID) string {
 // cannot change what a check is built from.
 func (s *Site) box(tree *workspace.Tree, role workspace.Role) sandbox.Box {
 	return s.Sandbox.Box(sandbox.Stack(filepath.Join(s.Home, "caches", string(role)))).With(sandbox.Policy{
-		Dir: tree.Dir(), Writable: []string{tree.Root()}, Readable: tree.Borrowed(), Hidden: []string{s.Mirror.Root()},
+		Dir: tree.Dir(), Writable: []string{tree.Root()}, Readable: slices.Concat(tree.Borrowed(), s.Config.SandboxReadable), Hidden: []string{s.Mirror.Root()},
 		Env: s.Plan.Environ(tree.Dir()),
 	})
 }

@@ -140,7 +140,7 @@ func (c *convergence) noteIfLost(ctx context.Context, restart int, answer Answer
 func (c *convergence) awaitRepair(ctx context.Context, restart int, crash *agent.Failure) error {
 	reason := crash.Message + ". It did no work"
 	if !c.Config.SandboxOff {
-		reason += "; if it is a script that starts a program which the sandbox hides, put that program's folder on PATH"
+		reason += "; if it is a script that starts a program which the sandbox hides, add that program's folder to sandbox_readable"
 	}
 	var wait error
 	_, err := engine.Step(ctx, c.job, c.step(fmt.Sprint("parked/", restart)), func() (struct{}, error) {
