@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -42,6 +43,8 @@ type session struct {
 	out exchange
 	// progressed is true once the agent has done something worth resuming.
 	progressed bool
+	// closing holds its last two messages, if no tool call came after them.
+	closing []string
 }
 
 // converse gets a charged turn its answer at the least cost: from the process that
@@ -170,6 +173,11 @@ func (s *session) await(ctx context.Context, conversation agent.Conversation) er
 	defer stop()
 	result, err := agent.Await(ctx, s.Clock, conversation, limits, s.observe)
 	s.out.Answer.Text, s.out.Answer.Structured, s.out.Failure = result.Text, result.Structured, result.Failure
+	// Claude Code asks again when it gets text and not the schema, and the second
+	// reply may be no more than "as above".
+	if len(result.Structured) == 0 && len(s.closing) > 1 {
+		s.out.Answer.Text = strings.Join(s.closing, "\n\n")
+	}
 	s.out.Usage.Add(store.Usage(result.Usage))
 	if cause := context.Cause(ctx); err != nil && errors.Is(cause, syscall.ENOSPC) {
 		return cause
@@ -185,7 +193,11 @@ func (s *session) observe(event agent.Event) {
 		s.out.Quota = append(s.out.Quota, event.Windows...)
 	case agent.ToolCall:
 		s.out.Answer.ToolCalls++
-		s.progressed = true
+		s.progressed, s.closing = true, nil
+	case agent.Text:
+		if !slices.Contains(s.closing, event.Text) {
+			s.closing = append(s.closing[max(len(s.closing)-1, 0):], event.Text)
+		}
 	case agent.ToolResult:
 		if event.Failed {
 			s.out.Answer.FailedCalls++

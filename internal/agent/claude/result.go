@@ -57,5 +57,5 @@ func notLoggedIn() *agent.Failure {
 }
 
 func rejectedLogin(detail string) *agent.Failure {
-	return agent.Fail(name, agent.Auth, "its login was rejected (%s); %s", detail, loginHint)
+	return agent.Fail(name, agent.Auth, "its login was rejected (%s); replace the API key if you use one, or %s", detail, loginHint)
 }

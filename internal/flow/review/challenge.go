@@ -66,6 +66,8 @@ func (r *run) secondOpinion(ctx context.Context, ids []string) (opinions map[str
 		fallback.Reason = fmt.Sprintf("the second reviewer failed: %v", fault)
 	} else if err != nil {
 		return nil, err
+	} else if len(answer.Structured) == 0 && strings.TrimSpace(answer.Text) != "" {
+		fallback.Reason += ", and said: " + answer.Text
 	}
 	given := readVerdicts(answer)
 	opinions = make(map[string]finding.Challenge, len(ids))

@@ -81,3 +81,15 @@ func TestHostileTextStaysText(t *testing.T) {
 	clitest.Equal(t, len(parts), 3)
 	clitest.Lacks(t, parts[0]+parts[2], " <script>", " [a](")
 }
+
+func TestAnAnswerOutlivesBeingAskedAgain(t *testing.T) {
+	s := newShop(t, files{"cart.go": cart})
+	s.Claude.Next(
+		clitest.Reply{Remark: "- HIGH `cart.go:5` — the total is read too early", Text: "As above."},
+		clitest.Reply{Text: "I doubt that two callers ever meet here."},
+	)
+	s.codeReview().Want(0, "HIGH cart.go:5", "unsure", "and said: I doubt that two callers")
+
+	s.Claude.Next(clitest.Reply{Remark: "Let me think.", Text: "No findings."})
+	s.review("-t", "security_audit").Want(0, "nothing found")
+}
