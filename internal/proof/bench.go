@@ -131,7 +131,8 @@ func (b *bench) run(ctx context.Context, batches []lang.Batch, s state, label st
 		r.took, r.timedOut = r.took+ended.Took, r.timedOut || ended.TimedOut
 		results := settle(batch.Read(b.report()), ended)
 		for _, result := range results {
-			name := strings.ReplaceAll(strings.Join(result.Path, batch.Separator), "::[", "[")
+			// A suite may have no title, and pytest writes a case right after its test.
+			name := strings.ReplaceAll(strings.TrimPrefix(strings.Join(result.Path, batch.Separator), batch.Separator), "::[", "[")
 			r.tests[fmt.Sprint(i, "\x00", result.Group, "\x00", strings.Join(result.Path, "\x00"))] = outcome{result, i, name}
 		}
 		if err := logResults(command.Log, results); err != nil {
