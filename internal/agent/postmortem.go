@@ -16,7 +16,10 @@ var usageError = sync.OnceValue(func() *regexp.Regexp {
 func (s *Stream) postMortem(ctx context.Context) *Failure {
 	silent := true
 	// The transcript is complete, so reading it cannot block.
-	for event := range replay(context.WithoutCancel(ctx), s.process, s.newDecoder(), true) {
+	for event, err := range replay(context.WithoutCancel(ctx), s.process, s.newDecoder(), true) {
+		if err != nil {
+			break // what could be read is all there is to go by
+		}
 		silent = false
 		if _, began := event.(Began); began {
 			break

@@ -160,7 +160,7 @@ func (l *Lines) watch() {
 		}
 		select {
 		case <-watcher.Events:
-		case <-watcher.Errors:
+		case <-watcher.Errors: //nolint:errcheck // an overflow is one more reason to look
 		case <-l.open.Done():
 			return
 		}

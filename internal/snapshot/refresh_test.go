@@ -194,8 +194,11 @@ func TestKillDuringRefresh(t *testing.T) {
 		gittest.Write(t, project, version("new"))
 		cmd := child(t, "take", store.dir, project, "killed")
 		must(t, cmd.Start())
-		exited := make(chan error, 1)
-		go func() { exited <- cmd.Wait() }()
+		exited := make(chan struct{}, 1)
+		go func() {
+			_ = cmd.Wait() // it is killed
+			exited <- struct{}{}
+		}()
 		for content := []byte{}; string(content) != "new" && len(exited) == 0; {
 			content, _ = os.ReadFile(filepath.Join(dir, reached))
 		}
