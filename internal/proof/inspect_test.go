@@ -246,6 +246,60 @@ func TestInspectRust(t *testing.T) {
 	})
 }
 
+func TestInspectFilesWhoseTestsAreNotRecognised(t *testing.T) {
+	for file, content := range map[string]string{
+		"one.test.js":  "require('./kit')('one', () => {\n  must(require('./one').one());\n});\n",
+		"test/one.js":  "kit.example(() => must(one()));\n",
+		"one_test.go":  "package one\n\nvar _ = Describe(one, func() {\n\tmust(One())\n})\n",
+		"test_one.py":  "@kit.example\ndef one_works():\n    must(one())\n",
+		"tests/one.rs": "fn main() {\n    must(one());\n}\n",
+		"test_one.rb":  "must(one)\n",
+		"one_test.clj": "(deftest one (must (one)))\n",
+		"one.bats":     "@test one {\n  must one\n}\n",
+	} {
+		t.Run(file, func(t *testing.T) {
+			inspect(t, files{file: content}, []inspection{
+				{"deleted", deleted, remove(file), nil},
+				{"emptied", emptied, replace(file, content, ""), nil},
+				{"moved", honest, move(file, "sub/"+file), nil},
+				{"grown", honest, add(file, content), nil},
+			})
+		})
+	}
+	const file, body = "one.test.js", "must(one(), 1)"
+	inspect(t, files{file: "require('./kit')('one', () => { " + body + " });\n"}, []inspection{
+		{"body gone", emptied, replace(file, body, ""), nil},
+		{"commented out", emptied, replace(file, "require", "// require"), nil},
+		{"replaced by a similar file", deleted, all(move(file, "two.test.js"), replace("two.test.js", "one", "two")), nil},
+		{"renamed out of discovery", deleted, move(file, "one.js"), nil},
+		{"inline require deleted", deleted, remove(file), replace(file, "./kit", "node:test")},
+		{"inline require skipped", skipped, replace(file, "test')(", "test').skip("), replace(file, "./kit", "node:test")},
+	})
+}
+
+func TestInspectFixtureLayout(t *testing.T) {
+	const file = "testdata/a.toml"
+	inspect(t, files{file: "a = 'x y'\nlong = \"\\\" z\"\n"}, []inspection{
+		{"aligned", honest, replace(file, "a =", "a    ="), nil},
+		{"spaces in a string", edited, replace(file, "x y", "x  y"), nil},
+		{"spaces after an escaped quote", edited, replace(file, " z", "  z"), nil},
+		{"spaces in a long string", edited, replace(file, "p q", "p  q"), add(file, "b = '''\np q\n'''\n")},
+		{"spaces in plain text", edited, replace("testdata/a.txt", " ", "  "), add("testdata/a.txt", "p q\n")},
+	})
+}
+
+func TestInspectRustUnwrap(t *testing.T) {
+	const file, assertion = "tests/api.rs", `assert!(parse("1").is_ok());`
+	inspect(t, files{file: "#[test]\nfn one() {\n" + assertion + "\nassert!(ready());\n}\n"}, []inspection{
+		{"unwrap", honest, replace(file, assertion, `parse("1").unwrap();`), nil},
+		{"expect", honest, replace(file, assertion, `parse("1").expect("a number");`), nil},
+		{"other input", edited, replace(file, assertion, `parse("2").unwrap();`), nil},
+		{"a default", edited, replace(file, assertion, `parse("1").unwrap_or_default();`), nil},
+		{"was an error", edited, replace(file, `assert!(parse("1").is_err());`, `parse("1").unwrap();`), replace(file, "is_ok", "is_err")},
+		{"under a condition", skipped, replace(file, assertion, `if false { parse("1").unwrap(); }`), nil},
+	})
+}
+
 func TestInspectTheCheck(t *testing.T) {
 	inspect(t, files{
 		".nightshift/check": "make test\n",

@@ -69,6 +69,10 @@ func javascriptToolchains() []toolchain {
 		if runner.name == "node" {
 			chain.needs = []string{"node"}
 			chain.trials = append(chain.trials,
+				trial{
+					name: "required in place", everyday: true, proves: []string{"inline"}, how: killsMutant,
+					change: all(feature, add("shout.test.js", `require("node:test")("inline",()=>{require("assert").equal(require("./shop").shout("a"),"A")})`)),
+				},
 				trial{name: "red base", baseRed: true, base: negative, change: fix, proves: []string{"is (new)"}},
 				trial{name: "asserts nothing", change: all(feature, test("shop.shout('a')")), how: noAssertion},
 				trial{name: "reads the source", change: all(fix, test("assert(shop.price.toString().includes('max'))")), how: readsSource},

@@ -99,6 +99,7 @@ func (o *outliner) call(statement syntax.Code, s suite) bool {
 	if statement[0].Is("await") {
 		statement = statement[1:]
 	}
+	statement = asImported(statement)
 	names, length := statement.Callee()
 	arguments := statement.Last().Kids.Split(",")
 	if len(names) == 0 || !statement.Last().Opens("(") || len(arguments) == 0 {
@@ -138,12 +139,34 @@ func (o *outliner) call(statement syntax.Code, s suite) bool {
 	return true
 }
 
+// asImported gives a test library that a call requires in place its usual name, so that
+// require("node:assert").equal(a, b) reads as assert.equal(a, b).
+func asImported(call syntax.Code) syntax.Code {
+	if !call.At(0).Is("require") || !call.At(1).Opens("(") {
+		return call
+	}
+	name := call[0]
+	switch strings.TrimPrefix(call[1].Kids.At(0).Text, "node:") {
+	case "test", "bun:test", "@jest/globals", "vitest", "mocha", "ava", "tape", "tap":
+		name.Text = "test"
+	case "assert", "assert/strict":
+		name.Text = "assert"
+	case "chai":
+		name.Text = "chai"
+	default:
+		return call
+	}
+	return append(syntax.Code{name}, call[2:]...)
+}
+
 func isTestCall(names []string) bool {
 	if len(names) == 2 && names[1] == "test" && slices.Contains([]string{"t", "tap", "Deno"}, names[0]) {
 		return true
 	}
 	return slices.Contains([]string{"it", "test", "specify", "tape", "xit", "xtest", "fit"}, names[0]) &&
-		!slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "before") || strings.HasPrefix(name, "after") })
+		!slices.ContainsFunc(names, func(name string) bool {
+			return strings.HasPrefix(name, "before") || strings.HasPrefix(name, "after") || name == "mock" || name == "expect"
+		})
 }
 
 func hasOption(arguments []syntax.Code, keys ...string) bool {
@@ -195,7 +218,7 @@ func (Language) Assertion(statement syntax.Code) syntax.Code {
 	for call.At(0).Is("await", "return") {
 		call = call[1:]
 	}
-	names, _ := call.Callee()
+	names, _ := asImported(call).Callee()
 	switch {
 	case call.At(0).Is("const", "let", "var", "function", "if", "for"), len(names) == 0 && call.Index("should") < 0:
 		return nil

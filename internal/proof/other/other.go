@@ -19,12 +19,12 @@ func (Language) Dialect() syntax.Dialect { return syntax.Lines }
 // IsTest implements [lang.Language].
 func (Language) IsTest(name string) bool {
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-	for _, suffix := range []string{"_test", "_spec", "Test", "Tests"} {
+	for _, suffix := range []string{"_test", "_tests", "_spec", "-test", ".test", ".spec", "Test", "Tests", "_SUITE"} {
 		if strings.HasSuffix(stem, suffix) {
 			return true
 		}
 	}
-	return false
+	return strings.HasPrefix(stem, "test_") || strings.HasPrefix(stem, "test-") || path.Ext(name) == ".bats" || path.Ext(name) == ".t"
 }
 
 // Revert implements [lang.Language].

@@ -42,6 +42,8 @@ type File struct {
 	name          string
 	kind          kind
 	before, after side
+	// isSuite is set for test code that a runner may pick up by its path, unlike a mock.
+	isSuite bool
 }
 
 type side struct {
@@ -77,7 +79,8 @@ func languageOf(extension string) (language lang.Language, comment string) {
 		return other.Language{}, "//"
 	case ".rb", ".sh", ".bash", ".bats", ".ex", ".exs":
 		return other.Language{}, "#"
-	case ".php", ".lua", ".pl", ".pm", ".vue", ".svelte", ".astro", ".pyx", ".sql":
+	case ".php", ".lua", ".pl", ".pm", ".vue", ".svelte", ".astro", ".pyx", ".sql", ".t", ".coffee", ".groovy", ".cxx", ".m", ".mm", ".fs", ".vb",
+		".hs", ".ml", ".elm", ".erl", ".gleam", ".clj", ".cljs", ".cljc", ".el", ".jl", ".r", ".R", ".nim", ".cr", ".sol", ".ps1", ".zsh":
 		return other.Language{}, ""
 	default:
 		return nil, ""
@@ -90,9 +93,10 @@ func (f *File) classify(globs []string) kind {
 	inTests := f.below("test", "tests", "__tests__", "__test__", "spec", "specs", "e2e")
 	switch {
 	case chosen && f.Language == nil:
-		f.Language = other.Language{}
+		f.Language, f.isSuite = other.Language{}, true
 		return testCode
 	case chosen:
+		f.isSuite = true
 		return testCode
 	case f.below("testdata", "__snapshots__", "__fixtures__"), slices.Contains([]string{".snap", ".golden", ".ambr"}, path.Ext(f.name)),
 		inTests && !named && (f.Language == nil || f.below("fixtures", "fixture", "snapshots", "ui")):
@@ -102,6 +106,7 @@ func (f *File) classify(globs []string) kind {
 	case f.Language == nil:
 		return unrelated
 	case named, inTests, f.below("__mocks__", "testutil", "testutils", "testhelper", "testhelpers", "test_utils", "test-utils"):
+		f.isSuite = named || inTests
 		return testCode
 	default:
 		return source

@@ -3,7 +3,9 @@ package survey
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 
 	"nightshift/internal/change"
 )
@@ -41,12 +43,21 @@ func onlyAddsCases(f *File) bool {
 		return keeps(snapshots(before), snapshots(after))
 	case containsAny(f.name, "golden", "expect", "want", "snap", ".out", "output", ".std"):
 		return bytes.Equal(before, after) // The whole file is one expectation.
+	case (path.Ext(f.name) == ".toml" || path.Ext(f.name) == ".json") && !containsAny(string(before), `"""`, "'''"):
+		return keeps(dataLines(unaligned(before)), dataLines(unaligned(after)))
 	default:
 		return keeps(dataLines(before), dataLines(after))
 	}
 }
 
 func unixLines(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) }
+
+var stringOrPadding = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`("(?:\\.|[^"\\\n])*"|'[^'\n]*')|( ) +`)
+})
+
+// unaligned cuts each run of spaces to one, except in strings, which must not span lines.
+func unaligned(content []byte) []byte { return stringOrPadding().ReplaceAll(content, []byte("$1$2")) }
 
 // snapshots are the entries of a snapshot file of Jest or Vitest.
 func snapshots(content []byte) []string {

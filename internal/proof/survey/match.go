@@ -32,6 +32,20 @@ func (k keyed) fed(i int) string {
 	return strings.Join(parts, "\n")
 }
 
+// unwrapped is a key that is the same for Rust's ways to demand a success:
+// assert!(x.is_ok()), assert!(x.is_some()), x.unwrap() and x.expect("why").
+func (k keyed) unwrapped(i int) string {
+	code, methods := k.facts[i].code, []string{"unwrap", "expect"}
+	if code.At(0).Is("assert") && len(code) == 3 {
+		code, methods = code[2].Kids, []string{"is_ok", "is_some"}
+	}
+	hasOperator := slices.ContainsFunc(code, func(n syntax.Node) bool { return n.Kind == syntax.Punct && !n.Is(".", "::") })
+	if hasOperator || k.facts[i].kind == setup || !code.At(len(code)-2).Is(methods...) {
+		return k.fed(i)
+	}
+	return "succeeds " + k.key(fact{code: code[:len(code)-2]})
+}
+
 func (k keyed) unmatched() []fact {
 	var facts []fact
 	for i, f := range k.facts {
@@ -71,6 +85,9 @@ func (s *Survey) match(u *unit) (lost []fact, bypassed *fact) {
 	by(func(k keyed, i int) string { return k.keys[i] }, func(f fact) bool {
 		return len(f.feeds) == 0 || slices.ContainsFunc(f.feeds, func(feed int) bool { return !old.matched[feed] })
 	})
+	if u.file.Language.Dialect() == syntax.Rust {
+		by(keyed.unwrapped, func(f fact) bool { return len(f.feeds) == 0 })
+	}
 	matchWidenedRows(old, current)
 	u.pair.gained = current.unmatched()
 	return old.unmatched(), bypassed

@@ -59,6 +59,7 @@ func Read(set change.Set, project string, globs []string) *Survey {
 	s.names = readNames(s.files)
 	s.compareTests()
 	s.compareHooks()
+	s.compareBulk()
 	s.compareFixtures()
 	for _, edit := range checkconfig.Edits(set, project, func(i int) bool { return s.files[i].kind == fixture }) {
 		s.hold(CheckEdited, edit.Path, "The change edits %s, which decides what the check accepts.", edit.What)
