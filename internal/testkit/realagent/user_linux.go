@@ -14,10 +14,10 @@ const nobody = 65534
 
 // AlsoAsOrdinaryUser runs a top-level test a second time if this is root, in a
 // subtest whose process has no privileges. The CLIs and bubblewrap each treat
-// root in a way of their own.
+// root in a way of their own. It does so only under the build tag slow.
 func AlsoAsOrdinaryUser(t *testing.T) {
 	t.Helper()
-	if os.Geteuid() != 0 || errNotReady != nil {
+	if !slow || os.Geteuid() != 0 || errNotReady != nil {
 		return
 	}
 	pattern := "^" + t.Name() + "$"
