@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"nightshift/internal/proof"
 	"nightshift/internal/testkit/gittest"
 )
 
@@ -28,10 +29,12 @@ test -z "$failure"
 '''
 `
 
-// mill is a generated project whose tasks each change one file, add its test, and are proven.
+// mill is a generated project whose tasks each change one file.
 type mill struct {
 	*world
 	lists int
+	// verdict is what the tasks come to. One that is to be proven adds a test.
+	verdict proof.Verdict
 	// thinking is how long the model takes over a task.
 	thinking time.Duration
 
@@ -40,15 +43,22 @@ type mill struct {
 	answered []time.Time
 }
 
+const millTasks = 12
+
+func millScript(task int) string { return sourcePath(task*37) + ".sh" }
+
 func newMill(w *world, files int) *mill {
 	sources := map[string]string{".nightshift/check": "true\n", ".nightshift/nightshift.toml": instantTests}
 	for n := range files {
 		sources[sourcePath(n)] = source(n, 0)
 	}
+	for task := range millTasks {
+		sources[millScript(task)] = "answer() { echo 0; }\n"
+	}
 	w.project = gittest.Init(w, sources)
 	w.git("gc", "--quiet")
 	w.export("NIGHTSHIFT_BUDGET_MAX_TURNS_PER_DAY=100000")
-	m := &mill{world: w}
+	m := &mill{world: w, verdict: proof.Proven}
 	w.perform(m.reply)
 	return m
 }
@@ -62,7 +72,11 @@ func (m *mill) reply(req request) step {
 	}
 	<-time.After(m.thinking)
 	path := regexp.MustCompile(`Revise (\S+)`).FindStringSubmatch(req.Prompt)[1]
-	return step{Shell: fmt.Sprintf(`sed -i '3s/= 0/= 1/' %s && mkdir -p tests && echo "grep -q '= 1' %[1]s" >tests/%s.sh`, path, filepath.Base(path))}
+	edit := "sed -i s/0/1/ " + path
+	if m.verdict == proof.Proven {
+		edit += fmt.Sprintf(` && mkdir -p tests && echo '. ./%s; test "$(answer)" = 1' >tests/%s`, path, filepath.Base(path))
+	}
+	return step{Shell: edit}
 }
 
 // work takes a new list of so many tasks to its own branch.
@@ -70,14 +84,17 @@ func (m *mill) work(tasks int, flags ...string) *command {
 	m.Helper()
 	titles := make([]string, tasks)
 	for i := range titles {
-		titles[i] = "Revise " + sourcePath(i*37)
+		titles[i] = "Revise " + millScript(i)
 	}
 	m.lists++
 	m.answered = nil
 	file := fmt.Sprintf("list%d.md", m.lists)
 	gittest.Write(m, m.project, map[string]string{file: checklist(titles...)})
 	run := m.nightshift(append([]string{"todo", "run", file, "--agent", m.agent}, flags...)...)
-	m.equal("proven tasks", strings.Count(run.succeed(), "proven by"), tasks)
+	m.equal("tasks with the verdict", strings.Count(run.succeed(), " · "+string(m.verdict)), tasks)
+	if m.Failed() {
+		m.Fatal(m.nightshift("todo", "review").succeed())
+	}
 	return run
 }
 
@@ -115,23 +132,26 @@ func BenchmarkTodoOwnTime(b *testing.B) {
 			const tasks = 5
 			m := newMill(newWorld(b, "claude"), files)
 			agentStarts, clone := m.timeAgentStarts(), filepath.Join(b.TempDir(), "clone")
-			ms := medians(b,
-				func() float64 {
+			ownTime := func(verdict proof.Verdict) side {
+				return func() float64 {
+					m.verdict = verdict
 					m.work(tasks)
 					var gaps []float64
 					for i, start := range agentStarts()[1:] {
 						gaps = append(gaps, float64(start.Sub(m.answered[i]))/float64(time.Millisecond))
 					}
 					return median(gaps[1:]) // the first task is not held to the target
-				},
-				func() float64 {
-					m.must(os.RemoveAll(clone))
-					return m.exec("git", "clone", "--quiet", "--shared", ".", clone).milliseconds()
-				},
-			)
-			b.ReportMetric(ms[0], "task-ms")
-			b.ReportMetric(ms[1], "clone-ms")
-			b.ReportMetric(ms[0]/ms[1], "ratio")
+				}
+			}
+			ms := medians(b, ownTime(proof.Checked), ownTime(proof.Proven), func() float64 {
+				m.must(os.RemoveAll(clone))
+				return m.exec("git", "clone", "--quiet", "--shared", ".", clone).milliseconds()
+			})
+			b.ReportMetric(ms[0], "checked-ms")
+			b.ReportMetric(ms[1], "proven-ms")
+			b.ReportMetric(ms[2], "clone-ms")
+			b.ReportMetric(ms[0]/ms[2], "checked-ratio")
+			b.ReportMetric(ms[1]/ms[2], "proven-ratio")
 			b.ReportMetric(m.turnsPerTask(), "turns/task")
 		})
 	}
@@ -141,13 +161,13 @@ func BenchmarkTodoOwnTime(b *testing.B) {
 func BenchmarkTodoParallel(b *testing.B) {
 	for _, agent := range agents {
 		b.Run(agent, func(b *testing.B) {
-			const files, tasks = 500, 12
+			const files = 500
 			m := newMill(newWorld(b, agent), files)
 			m.thinking = 5 * time.Second
 			var inOrder, parallel []float64
 			for b.Loop() {
-				inOrder = append(inOrder, m.work(tasks).took.Seconds())
-				parallel = append(parallel, m.work(tasks, "--parallel", "4").took.Seconds())
+				inOrder = append(inOrder, m.work(millTasks).took.Seconds())
+				parallel = append(parallel, m.work(millTasks, "--parallel", "4").took.Seconds())
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(inOrder), "in-order-s")
