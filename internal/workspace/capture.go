@@ -22,7 +22,7 @@ var litter = []string{
 type CaptureOptions struct {
 	Parent, Message string
 	// TrackedOnly takes the edits to files of the last Reset, and neither adds nor
-	// deletes any.
+	// deletes any. It leaves out the folders in which some were deleted.
 	TrackedOnly bool
 	// Exclude has patterns, as for Reset, of untracked paths not to add.
 	Exclude []string
@@ -95,7 +95,9 @@ func (job *capture) take(ctx context.Context, c checkout, x *index, found *surve
 	}
 	var e edits
 	e.changed = slices.DeleteFunc(found.touched, func(path string) bool { return isAsStored(c.dir, x.find(path)) })
-	if !job.TrackedOnly {
+	if job.TrackedOnly {
+		e.changed = slices.DeleteFunc(e.changed, func(file string) bool { return rebuilt(file, found.missing) })
+	} else {
 		e.removed = found.missing
 		if e.added, err = job.worthAdding(ctx, c, found.untracked); err != nil {
 			return err
@@ -115,6 +117,13 @@ func (job *capture) take(ctx context.Context, c checkout, x *index, found *surve
 		job.Dropped = append(job.Dropped, c.prefix+path)
 	}
 	return nil
+}
+
+// rebuilt reports whether file is in a folder from which tracked files have gone. A
+// build does that, and a formatter does not; half of its output would be worse than none.
+func rebuilt(file string, missing []string) bool {
+	folder := file[:strings.LastIndexByte(file, '/')+1]
+	return folder != "" && slices.ContainsFunc(missing, func(gone string) bool { return strings.HasPrefix(gone, folder) })
 }
 
 // worthAdding returns those of the untracked paths that are neither copied nor ignored.

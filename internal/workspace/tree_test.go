@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -165,6 +166,20 @@ func TestCapture(t *testing.T) {
 				equal(t, "commit", sh(t, f.dir, "git show -s --format='%P %B' "+got.Commit), f.head+" Change\n")
 			}
 		})
+	}
+}
+
+func TestCaptureTrackedOnlyTakesNoHalfOfABuild(t *testing.T) {
+	f := setUp(t, files{"src/app.js": "a", "dist/index.html": "1.js", "dist/assets/1.js": "a"})
+	tree := f.tree(Verify)
+	must(t, os.Remove(filepath.Join(tree.Root(), "dist/assets/1.js")))
+	gittest.Write(t, tree.Root(), files{"src/app.js": "a;", "dist/index.html": "2.js", "dist/assets/2.js": "a;"})
+	got, err := tree.Capture(t.Context(), CaptureOptions{Parent: f.head, Message: "Format", TrackedOnly: true})
+	must(t, err)
+	set, err := f.Diff(t.Context(), f.head, got.Commit)
+	must(t, err)
+	if len(set.Files) != 1 || set.Files[0].Path != "src/app.js" {
+		t.Errorf("committed %+v", set.Files)
 	}
 }
 
