@@ -55,7 +55,7 @@ func (d Digest) stuckTasks() string {
 		fmt.Fprintf(&md, "- %s: %s %s\n", text.Markdown(a.Project+" · "+a.Title), text.Markdown(text.Line(a.Question, 600)), text.Markdown(a.commands()))
 	}
 	for _, j := range d.Tasks {
-		if j.State == store.Failed {
+		if j.State == store.Failed && j.Cause != string(store.Dismissed) {
 			fmt.Fprintf(&md, "- %s failed. `nightshift show %s` says why, and `nightshift retry %[2]s` tries again.\n", text.Markdown(j.Name()), j.ID)
 		}
 	}

@@ -187,6 +187,8 @@ func (c *convergence) respond(ctx context.Context) (string, error) {
 		return c.askOnBehalf(ctx)
 	case c.reply.Status == statusBlocked:
 		return "", fail(CauseBlocked, "the agent is blocked: %s", c.record.Summary)
+	case c.captured.Empty && len(c.captured.Dropped) > 0:
+		return "", fail(CauseNoChange, "the agent changed only what cannot be committed here, such as a submodule or an encrypted file: %s", c.captured.Dropped[0])
 	case c.captured.Empty:
 		return "", fail(CauseNoChange, "the agent changed nothing, and said: %s", cmp.Or(c.record.Summary, "nothing"))
 	case c.failedTrees[c.captured.Tree] != nil:

@@ -80,7 +80,7 @@ func (r runner) batch(site lang.Site, dir string, script testScript, files []lan
 	batch := lang.Batch{
 		Paths: lang.Paths(files), Dir: dir, Script: prelude + program + " " + r.flags + ` "$@"`, Args: args, Separator: " > ", Read: r.read,
 		// With CI set, no runner writes a snapshot that is missing.
-		Env: append(env, "CI=true", "NO_COLOR=1", "NIGHTSHIFT_BIN="+strings.Join(bins, ":"), "NIGHTSHIFT_HELPER="+filepath.Join(site.Scratch, r.helperName)),
+		Env: append(env, "CI=true", "NIGHTSHIFT_BIN="+strings.Join(bins, ":"), "NIGHTSHIFT_HELPER="+filepath.Join(site.Scratch, r.helperName)),
 	}
 	if r.helper != "" {
 		batch.Helpers = map[string]string{r.helperName: r.helper}
