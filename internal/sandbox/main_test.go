@@ -52,13 +52,13 @@ var roles = map[string]func(args []string) error{
 	},
 	// caller is a nightshift that runs a script, until it is killed.
 	"caller": func(args []string) error {
-		box := New(Options{Off: args[0] == "off", Environ: os.Environ()}).Box(Policy{Dir: args[1], Writable: args[1:2]})
+		box := New(Options{Off: args[0] == "off", Environ: append(os.Environ(), "PATH="+systemPath())}).Box(Policy{Dir: args[1], Writable: args[1:2]})
 		_, err := box.Run(context.Background(), Command{Script: args[2]})
 		return err
 	},
 	// starter is a nightshift that starts a shell as an agent, and is then killed.
 	"starter": func(args []string) error {
-		box := New(Options{Environ: os.Environ()}).Box(Policy{Endpoints: args[1:], Env: []string{"PROBE=" + probe()}, Readable: []string{probe()}})
+		box := New(Options{Environ: append(os.Environ(), "PATH="+systemPath())}).Box(Policy{Endpoints: args[1:], Env: []string{"PROBE=" + probe()}, Readable: []string{probe()}})
 		must(proc.Start(args[0], must(box.Wrap(proc.Spec{Path: "/bin/sh"}, args[0]))))
 		return syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	},
