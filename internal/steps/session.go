@@ -41,8 +41,6 @@ type session struct {
 	entry store.Turn
 
 	out exchange
-	// progressed is true once the agent has done something worth resuming.
-	progressed bool
 	// closing holds its last two messages, if no tool call came after them.
 	closing []string
 }
@@ -68,7 +66,8 @@ func (t *Turns) converse(ctx context.Context, job *engine.Job, turn Turn, charge
 		}
 	}
 	resume, prompt := "", turn.Prompt
-	if s.progressed && s.out.Answer.ID != "" {
+	// A conversation that used no tool has done nothing worth resuming.
+	if s.out.Answer.ToolCalls > 0 && s.out.Answer.ID != "" {
 		resume, prompt = s.out.Answer.ID, carryOn
 	} else if turn.Continue.Agent == charged.Agent {
 		resume = turn.Continue.ID
@@ -193,7 +192,7 @@ func (s *session) observe(event agent.Event) {
 		s.out.Quota = append(s.out.Quota, event.Windows...)
 	case agent.ToolCall:
 		s.out.Answer.ToolCalls++
-		s.progressed, s.closing = true, nil
+		s.closing = nil
 	case agent.Text:
 		if !slices.Contains(s.closing, event.Text) {
 			s.closing = append(s.closing[max(len(s.closing)-1, 0):], event.Text)
